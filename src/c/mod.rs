@@ -1,0 +1,4 @@
+//! The C front end: source bytes to typed HIR. Nothing after it knows C's syntax.
+
+pub mod dialect;
+pub mod token;

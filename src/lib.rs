@@ -1,0 +1,5 @@
+//! An optimising, retargetable C compiler. ARCHITECTURE.md is the map of these modules.
+
+pub mod c;
+pub mod support;
+pub mod target;

@@ -1,0 +1,3 @@
+//! The `coinsc` command.
+
+fn main() {}

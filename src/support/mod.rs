@@ -1,0 +1,6 @@
+//! What every stage needs and no stage owns. Nothing here imports from the rest of the compiler.
+
+pub mod diagnostic;
+pub mod index;
+pub mod intern;
+pub mod source;

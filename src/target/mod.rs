@@ -1,0 +1,80 @@
+//! The data layout of each machine. Every size, alignment and format comes from here, never from the host.
+
+mod x86_64;
+
+pub use x86_64::X86_64;
+
+/// Every machine that the compiler can generate code for.
+pub const TARGETS: &[&Target] = &[&X86_64];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Endian {
+    Little,
+    Big,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FloatFormat {
+    Single,
+    Double,
+    /// The 80-bit format of the x87.
+    Extended,
+    Quad,
+}
+
+/// Size and alignment in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub size: u64,
+    pub align: u32,
+}
+
+impl Layout {
+    /// A scalar that is aligned to its size.
+    pub const fn natural(size: u32) -> Self {
+        Self { size: size as u64, align: size }
+    }
+}
+
+/// What a `va_list` is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum VaList {
+    /// A pointer to the next argument.
+    Pointer,
+    /// An array of one record with this layout.
+    Record(Layout),
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The name in `-coins:target=` and in LIR text.
+    pub name: &'static str,
+    /// The GNU triple, which also names the multiarch folders and the cross tools.
+    pub triple: &'static str,
+    pub endian: Endian,
+    /// The size of a pointer and of `long`.
+    pub pointer_bytes: u32,
+    /// The alignment of 64-bit integers and of `double` inside records.
+    pub align_of_64_bits: u32,
+    pub char_is_signed: bool,
+    pub has_int128: bool,
+    pub long_double_format: FloatFormat,
+    pub long_double: Layout,
+    /// The alignment of the stack at a call, and of `max_align_t`.
+    pub max_align: u32,
+    pub allows_unaligned_access: bool,
+    pub va_list: VaList,
+    /// The macros that name the machine, with their values.
+    pub macros: &'static [(&'static str, &'static str)],
+}
+
+impl Target {
+    pub fn by_name(name: &str) -> Option<&'static Target> {
+        TARGETS.iter().copied().find(|target| target.name == name)
+    }
+
+    /// The target when the user names none.
+    pub fn host() -> &'static Target {
+        &X86_64
+    }
+}
