@@ -1,4 +1,5 @@
 //! The C front end: source bytes to typed HIR. Nothing after it knows C's syntax.
 
 pub mod dialect;
+pub mod features;
 pub mod token;

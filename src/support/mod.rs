@@ -1,6 +1,8 @@
 //! What every stage needs and no stage owns. Nothing here imports from the rest of the compiler.
 
 pub mod diagnostic;
+pub mod float;
 pub mod index;
+pub mod integer;
 pub mod intern;
 pub mod source;

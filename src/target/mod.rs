@@ -2,6 +2,7 @@
 
 mod x86_64;
 
+pub use crate::support::float::FloatFormat;
 pub use x86_64::X86_64;
 
 /// Every machine that the compiler can generate code for.
@@ -11,15 +12,6 @@ pub const TARGETS: &[&Target] = &[&X86_64];
 pub enum Endian {
     Little,
     Big,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum FloatFormat {
-    Single,
-    Double,
-    /// The 80-bit format of the x87.
-    Extended,
-    Quad,
 }
 
 /// Size and alignment in bytes.
