@@ -1,6 +1,8 @@
 //! Errors and warnings as data. Stages collect them; the driver filters and shows them.
 
-use super::source::Span;
+use rustc_hash::FxHashMap;
+
+use super::source::{Pos, SourceMap, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -55,6 +57,8 @@ impl Diagnostic {
 pub struct Diagnostics {
     reported: Vec<Diagnostic>,
     errors: usize,
+    /// In translation order.
+    pragmas: Vec<(Pos, WarningPragma)>,
 }
 
 impl Diagnostics {
@@ -69,5 +73,118 @@ impl Diagnostics {
 
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.reported.iter()
+    }
+
+    pub fn add_pragma(&mut self, pos: Pos, pragma: WarningPragma) {
+        self.pragmas.push((pos, pragma));
+    }
+
+    /// Hands over what was reported so far, so that it is shown only once.
+    pub fn take(&mut self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.reported)
+    }
+
+    /// What becomes of a diagnostic under the command line's `policy` and the pragmas before it.
+    pub fn treatment(&self, diagnostic: &Diagnostic, policy: &WarningPolicy, sources: &SourceMap) -> Treatment {
+        let Severity::Warning(kind) = diagnostic.severity else { return Treatment::Error };
+        let pos = diagnostic.span.start;
+        if policy.silent || (!policy.in_system_headers && sources.is_in_system_header(pos)) {
+            return Treatment::Ignore;
+        }
+        let earlier = self.pragmas.partition_point(|&(pragma, _)| sources.precedes(pragma, pos));
+        let mut closed_scopes = 0_usize;
+        for (_, pragma) in self.pragmas[..earlier].iter().rev() {
+            match pragma {
+                WarningPragma::Pop => closed_scopes += 1,
+                WarningPragma::Push => closed_scopes = closed_scopes.saturating_sub(1),
+                WarningPragma::Set(flag, treatment) if closed_scopes == 0 && kind.answers_to(flag) => {
+                    return *treatment;
+                }
+                WarningPragma::Set(..) => {}
+            }
+        }
+        policy.treatment(kind)
+    }
+}
+
+impl WarningKind {
+    /// The `-W` flags that control this warning, the most specific first.
+    fn flags(&self) -> impl Iterator<Item = &'static str> {
+        const FAMILIES: [&str; 3] = ["unused", "implicit", "format"];
+        let group = match self.group {
+            WarningGroup::All => Some("all"),
+            WarningGroup::Extra => Some("extra"),
+            WarningGroup::Pedantic => Some("pedantic"),
+            WarningGroup::Default | WarningGroup::Explicit => None,
+        };
+        let in_family = |family: &&str| self.name.starts_with(family) && self.group != WarningGroup::Extra;
+        let family = FAMILIES.into_iter().find(in_family).filter(|_| self.group != WarningGroup::Explicit);
+        std::iter::once(self.name).chain(family).chain(group)
+    }
+
+    fn answers_to(&self, flag: &str) -> bool {
+        self.flags().any(|own| own == flag)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Treatment {
+    Ignore,
+    Warn,
+    Error,
+}
+
+/// A `#pragma GCC diagnostic`.
+#[derive(Clone, Debug)]
+pub enum WarningPragma {
+    Push,
+    Pop,
+    Set(String, Treatment),
+}
+
+/// What the command line says about warnings.
+#[derive(Clone, Debug, Default)]
+pub struct WarningPolicy {
+    /// `-w`.
+    pub silent: bool,
+    in_system_headers: bool,
+    all_are_errors: bool,
+    enabled: FxHashMap<String, bool>,
+    are_errors: FxHashMap<String, bool>,
+}
+
+impl WarningPolicy {
+    /// Obeys the text after a `-W`. Any name is accepted, since gcc has many warnings that we lack.
+    pub fn apply(&mut self, flag: &str) {
+        let (name, on) = flag.strip_prefix("no-").map_or((flag, true), |name| (name, false));
+        match name.split_once('=') {
+            None if name == "error" => self.all_are_errors = on,
+            None if name == "system-headers" => self.in_system_headers = on,
+            None => self.enable(name, on),
+            Some(("error", name)) => {
+                let name = name.split_once('=').map_or(name, |(name, _level)| name);
+                self.are_errors.insert(name.to_owned(), on);
+                if on {
+                    self.enable(name, true);
+                }
+            }
+            Some((name, level)) => self.enable(name, on && level != "0"),
+        }
+    }
+
+    fn enable(&mut self, name: &str, on: bool) {
+        self.enabled.insert(name.to_owned(), on);
+    }
+
+    /// What becomes of a kind of warning where no pragma applies.
+    pub fn treatment(&self, kind: &WarningKind) -> Treatment {
+        let setting = |table: &FxHashMap<String, bool>| kind.flags().find_map(|flag| table.get(flag).copied());
+        if self.silent || !setting(&self.enabled).unwrap_or(kind.group == WarningGroup::Default) {
+            Treatment::Ignore
+        } else if setting(&self.are_errors).unwrap_or(self.all_are_errors) {
+            Treatment::Error
+        } else {
+            Treatment::Warn
+        }
     }
 }

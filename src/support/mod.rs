@@ -5,4 +5,5 @@ pub mod float;
 pub mod index;
 pub mod integer;
 pub mod intern;
+pub mod render;
 pub mod source;
