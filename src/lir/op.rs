@@ -1,0 +1,237 @@
+//! The one table of LIR's operators. The build script reads it too, so it imports nothing.
+//!
+//! An instruction's type is that of its first result, or of the value that it stores, or `VOID`.
+
+/// What an instruction does besides defining its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effect {
+    /// It may run anywhere that its operands are available.
+    Pure,
+    /// Pure, but some integer operands make it undefined, so it must not run more often than written.
+    MayTrap,
+    /// It reads memory.
+    Reads,
+    /// It may write memory, or is otherwise visible.
+    Writes,
+    /// It ends a block.
+    Terminates,
+}
+
+/// How the types of operands and result relate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// `T -> T`
+    Unary,
+    /// `T, T -> T`
+    Binary,
+    /// `T, any integer -> T`
+    Shift,
+    /// `T, T -> any integer`, one or zero. Vectors compare lane by lane and give a mask.
+    Compare,
+    /// `T -> U`
+    Convert,
+    /// As the operator's entry says.
+    Special,
+}
+
+macro_rules! operators {
+    ($($(#[$doc:meta])* $op:ident $name:literal $shape:ident $effect:ident,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Op { $($(#[$doc])* $op,)* }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$op,)*];
+
+            /// The spelling in LIR text and in machine descriptions.
+            pub fn name(self) -> &'static str {
+                match self { $(Op::$op => $name,)* }
+            }
+
+            pub fn from_name(name: &str) -> Option<Op> {
+                match name { $($name => Some(Op::$op),)* _ => None }
+            }
+
+            pub fn shape(self) -> Shape {
+                match self { $(Op::$op => Shape::$shape,)* }
+            }
+
+            /// The effect of the plain operator. `Function::effect` also weighs an instruction's details.
+            pub fn effect(self) -> Effect {
+                match self { $(Op::$op => Effect::$effect,)* }
+            }
+        }
+    };
+}
+
+operators! {
+    Copy "COPY" Unary Pure,
+    /// One operand for each predecessor, in their order. The phis of a block stand first and act at once.
+    Phi "PHI" Special Pure,
+    /// `condition, a, b`: `a` where the integer or mask is not zero. Both are evaluated.
+    Select "IF" Special Pure,
+
+    Neg "NEG" Unary Pure,
+    Not "BNOT" Unary Pure,
+    /// Clears the sign of a float.
+    Abs "ABS" Unary Pure,
+    /// The IEEE square root, which leaves `errno` alone.
+    Sqrt "SQRT" Unary Pure,
+    /// Counts leading zeros; the result is unspecified for zero.
+    Clz "CLZ" Unary Pure,
+    /// Counts trailing zeros; the result is unspecified for zero.
+    Ctz "CTZ" Unary Pure,
+    Popcount "POPCOUNT" Unary Pure,
+    ByteSwap "BSWAP" Unary Pure,
+
+    Add "ADD" Binary Pure,
+    Sub "SUB" Binary Pure,
+    Mul "MUL" Binary Pure,
+    /// The upper half of the double-width product.
+    MulHighS "MULHS" Binary Pure,
+    MulHighU "MULHU" Binary Pure,
+    /// Signed or floating division.
+    DivS "DIVS" Binary MayTrap,
+    DivU "DIVU" Binary MayTrap,
+    ModS "MODS" Binary MayTrap,
+    ModU "MODU" Binary MayTrap,
+    And "BAND" Binary Pure,
+    Or "BOR" Binary Pure,
+    Xor "BXOR" Binary Pure,
+    /// The result of a shift is unspecified when the count is not below the width.
+    Shl "LSHU" Shift Pure,
+    ShrS "RSHS" Shift Pure,
+    ShrU "RSHU" Shift Pure,
+    /// A rotation takes its count modulo the width.
+    RotateLeft "ROTL" Shift Pure,
+    RotateRight "ROTR" Shift Pure,
+
+    /// Floats use `Eq`, `Ne` and the signed tests. Only `Ne` holds for a NaN.
+    Eq "TSTEQ" Compare Pure,
+    Ne "TSTNE" Compare Pure,
+    LtS "TSTLTS" Compare Pure,
+    LeS "TSTLES" Compare Pure,
+    GtS "TSTGTS" Compare Pure,
+    GeS "TSTGES" Compare Pure,
+    LtU "TSTLTU" Compare Pure,
+    LeU "TSTLEU" Compare Pure,
+    GtU "TSTGTU" Compare Pure,
+    GeU "TSTGEU" Compare Pure,
+
+    SignExtend "CONVSX" Convert Pure,
+    ZeroExtend "CONVZX" Convert Pure,
+    Truncate "CONVIT" Convert Pure,
+    FloatExtend "CONVFX" Convert Pure,
+    FloatTruncate "CONVFT" Convert Pure,
+    /// Rounds toward zero; the result is unspecified when it does not fit.
+    FloatToSigned "CONVFS" Convert Pure,
+    FloatToUnsigned "CONVFU" Convert Pure,
+    SignedToFloat "CONVSF" Convert Pure,
+    UnsignedToFloat "CONVUF" Convert Pure,
+    /// The same bits as another type of the same width.
+    Bitcast "CONVBIT" Convert Pure,
+
+    /// `scalar`: a vector with it in every lane.
+    Splat "SPLAT" Special Pure,
+    /// `vector, constant lane`
+    ExtractLane "EXTRACT" Special Pure,
+    /// `vector, scalar, constant lane`
+    InsertLane "INSERT" Special Pure,
+
+    /// `address`, with an `Access`.
+    Load "MEM" Special Reads,
+    /// `address, value`, with an `Access`.
+    Store "STORE" Special Writes,
+    /// `destination, source, size`, with an `Access`. The two are disjoint or the same.
+    MemCopy "MEMCOPY" Special Writes,
+    /// `destination, I8 byte, size`, with an `Access`.
+    MemSet "MEMSET" Special Writes,
+    /// `address, value`, with an `Access`: gives the old contents.
+    AtomicSwap "ATOMICSWAP" Special Writes,
+    /// `address, value`, with an `Access`: gives the old contents.
+    AtomicAdd "ATOMICADD" Special Writes,
+    /// `address, expected, new`, with an `Access`: gives the old contents.
+    AtomicCompareSwap "ATOMICCAS" Special Writes,
+    /// No operands; its `Access` gives the order. A relaxed fence only binds the compiler.
+    Fence "FENCE" Special Writes,
+    /// `address`, which need not be valid.
+    Prefetch "PREFETCH" Special Writes,
+
+    /// `size`, with an `Access` for the alignment: stack space until the return or a `StackRestore`.
+    Alloca "ALLOCA" Special Writes,
+    /// A token, of the address type, for `StackRestore`.
+    StackSave "STACKSAVE" Special Writes,
+    /// `token`: frees what `Alloca` has given since.
+    StackRestore "STACKRESTORE" Special Writes,
+    /// `constant depth`
+    FrameAddress "FRAMEADDRESS" Special Writes,
+    /// `constant depth`
+    ReturnAddress "RETURNADDRESS" Special Writes,
+
+    /// The first instruction. Its results are the scalar parameters, and its operands are the frame slots that
+    /// receive the aggregate ones, each in order.
+    Prologue "PROLOGUE" Special Writes,
+    /// `callee, arguments.., [destination]`, with a `Signature`. An aggregate argument is given by its address and
+    /// copied. An aggregate result goes to the destination, which the callee must have no other way to reach.
+    Call "CALL" Special Writes,
+    /// `address of a va_list`
+    VaStart "VASTART" Special Writes,
+    /// `address of a va_list, [destination of an aggregate]`, with a `Param`.
+    VaArg "VAARG" Special Writes,
+    /// `destination, source`: both addresses of a `va_list`.
+    VaCopy "VACOPY" Special Writes,
+    /// Operands and results as its `InlineAsm` lists them.
+    Asm "ASM" Special Writes,
+
+    /// `value`: one if the optimiser proves it constant, else zero. Resolved before the passes end.
+    IsConstant "ISCONSTANT" Special Pure,
+    /// `address, constant kind`: as `__builtin_object_size`. Resolved before the passes end.
+    ObjectSize "OBJECTSIZE" Special Pure,
+    /// The number of variadic arguments of this function. Resolved by inlining it.
+    VaCount "VACOUNT" Special Pure,
+
+    Jump "JUMP" Special Terminates,
+    /// `integer`: to the first successor unless it is zero. It may have a `Likelihood`.
+    Branch "JUMPC" Special Terminates,
+    /// `integer` of at most 64 bits, with `Cases`.
+    Switch "JUMPN" Special Terminates,
+    /// `label address`, with `Cases` from label numbers to successors. A function has at most one, so a label's
+    /// address is that of its case's successor and these edges can be edited like any other.
+    JumpIndirect "JUMPI" Special Terminates,
+    /// One operand for each result of the signature; an aggregate is given by its address.
+    Return "EPILOGUE" Special Terminates,
+    /// Stops the program abnormally.
+    Trap "TRAP" Special Terminates,
+    /// Reaching it is undefined.
+    Unreachable "UNREACHABLE" Special Terminates,
+}
+
+impl Op {
+    pub fn is_terminator(self) -> bool {
+        self.effect() == Effect::Terminates
+    }
+
+    pub fn is_compare(self) -> bool {
+        self.shape() == Shape::Compare
+    }
+
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | MulHighS | MulHighU | And | Or | Xor | Eq | Ne)
+    }
+
+    /// The operator that gives the same result when the two operands change places.
+    pub fn swapped(self) -> Option<Op> {
+        use Op::*;
+        self.is_commutative().then_some(self).or(self.partner(&[(LtS, GtS), (LeS, GeS), (LtU, GtU), (LeU, GeU)]))
+    }
+
+    /// The opposite test on integers. On floats only `Eq` and `Ne` are opposites.
+    pub fn negated(self) -> Option<Op> {
+        use Op::*;
+        self.partner(&[(Eq, Ne), (LtS, GeS), (LeS, GtS), (LtU, GeU), (LeU, GtU)])
+    }
+
+    fn partner(self, pairs: &[(Op, Op)]) -> Option<Op> {
+        pairs.iter().find_map(|&(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) })
+    }
+}
