@@ -1,5 +1,6 @@
 //! An optimising, retargetable C compiler. ARCHITECTURE.md is the map of these modules.
 
+pub mod analysis;
 pub mod c;
 pub mod lir;
 pub mod support;

@@ -10,6 +10,7 @@
 mod builder;
 mod detail;
 mod edges;
+pub mod eval;
 mod function;
 mod module;
 mod op;

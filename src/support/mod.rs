@@ -2,6 +2,7 @@
 
 pub mod diagnostic;
 pub mod float;
+pub mod graph;
 pub mod index;
 pub mod integer;
 pub mod intern;
