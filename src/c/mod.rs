@@ -2,4 +2,5 @@
 
 pub mod dialect;
 pub mod features;
+pub mod preprocess;
 pub mod token;

@@ -23,6 +23,8 @@ bitflags::bitflags! {
         const AFTER_SPACE = 2;
         /// An identifier that is never expanded again (C17 6.10.3.4).
         const PAINTED = 4;
+        /// A punctuator that is spelt as a digraph.
+        const DIGRAPH = 8;
     }
 }
 

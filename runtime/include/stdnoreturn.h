@@ -1,0 +1,8 @@
+/* Functions that do not return (C17 7.23). */
+
+#ifndef _STDNORETURN_H
+#define _STDNORETURN_H
+
+#define noreturn _Noreturn
+
+#endif
