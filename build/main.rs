@@ -2,4 +2,6 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build");
+    println!("cargo::rerun-if-changed=grammar");
+    lalrpop::Configuration::new().set_in_dir("grammar").process().expect("the grammars are valid");
 }

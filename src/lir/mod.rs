@@ -14,9 +14,11 @@ pub mod eval;
 mod function;
 mod module;
 mod op;
+pub mod text;
 mod trees;
 mod types;
 mod value;
+pub mod verify;
 
 pub use builder::Builder;
 pub use detail::*;

@@ -214,6 +214,12 @@ impl Op {
         self.shape() == Shape::Compare
     }
 
+    /// Whether its instructions carry an `Access`.
+    pub fn has_access(self) -> bool {
+        use Op::*;
+        matches!(self, Load | Store | MemCopy | MemSet | AtomicSwap | AtomicAdd | AtomicCompareSwap | Fence | Alloca)
+    }
+
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | MulHighS | MulHighU | And | Or | Xor | Eq | Ne)
