@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod c;
+pub mod driver;
 pub mod lir;
 pub mod support;
 pub mod target;

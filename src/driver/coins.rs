@@ -1,0 +1,71 @@
+//! The items of `-coins:item,item,...`, as COINS spells them.
+
+use super::Outcome;
+
+/// A point of the pipeline at which `lir2c` can write C.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    New,
+    Optimised,
+}
+
+impl Stage {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::New => "new",
+            Self::Optimised => "opt",
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct CoinsSettings {
+    pub pass_list: Option<String>,
+    pub target: Option<String>,
+    pub assembler: Option<Vec<String>>,
+    pub linker: Option<Vec<String>>,
+    pub lir2c: Vec<Stage>,
+    pub ends_with_lir2c: bool,
+    /// `-S` writes LIR text, as it is before any pass.
+    pub writes_lir: bool,
+    pub verifies: bool,
+}
+
+const ITEMS: &str =
+    "ssa, ssa-opt, lir-opt, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
+
+impl CoinsSettings {
+    pub fn parse(lists: &[String]) -> Outcome<Self> {
+        let mut settings = Self::default();
+        for item in lists.iter().flat_map(|list| list.split(',')).filter(|item| !item.is_empty()) {
+            match item.split_once('=').map_or((item, None), |(name, value)| (name, Some(value))) {
+                ("ssa" | "ssa-opt" | "lir-opt", Some(list)) => settings.pass_list = Some(list.to_owned()),
+                ("target", Some(name)) => settings.target = Some(name.trim_end_matches("-standard").to_owned()),
+                ("assembler", Some(command)) => settings.assembler = Some(command_words(command)?),
+                ("linker", Some(command)) => settings.linker = Some(command_words(command)?),
+                ("lir2c", stages) => {
+                    settings.lir2c = stages.unwrap_or("opt").split('/').map(stage).collect::<Outcome<_>>()?
+                }
+                ("stopafterlir2c", None) => settings.ends_with_lir2c = true,
+                ("suffixoption", Some("out-newlir")) => settings.writes_lir = true,
+                ("debug", None) => settings.verifies = true,
+                _ => return Err(format!("coinsc does not have the COINS option '{item}'; it has {ITEMS}").into()),
+            }
+        }
+        if settings.ends_with_lir2c && settings.lir2c.is_empty() {
+            return Err("-coins:stopafterlir2c needs -coins:lir2c".into());
+        }
+        Ok(settings)
+    }
+}
+
+fn stage(name: &str) -> Outcome<Stage> {
+    let found = [Stage::New, Stage::Optimised].into_iter().find(|stage| stage.name() == name);
+    found.ok_or_else(|| format!("lir2c has the stages new and opt, not '{name}'").into())
+}
+
+fn command_words(command: &str) -> Outcome<Vec<String>> {
+    shlex::split(command)
+        .filter(|words| !words.is_empty())
+        .ok_or_else(|| format!("'{command}' is not a command").into())
+}

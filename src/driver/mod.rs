@@ -1,0 +1,153 @@
+//! The driver: from a command line to finished files.
+//!
+//! [`rewrite`] turns gcc's spellings into ones that clap reads as [`arguments`], which become [`settings`]. Each
+//! source then goes through the [`pipeline`], and outside [`tools`] assemble and link. Files appear whole or not at all.
+
+mod arguments;
+mod coins;
+mod dependencies;
+mod flags;
+mod inputs;
+mod output;
+mod pipeline;
+mod queries;
+mod rewrite;
+mod settings;
+mod tools;
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use self::inputs::{Item, Source};
+use self::output::Destination;
+use self::settings::{Goal, Settings};
+
+/// The parser recurses as deeply as the program nests. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 1 << 30;
+/// gcc's status for a fault of its own, so that scripts can tell it from an error in the program.
+const INTERNAL_ERROR_STATUS: u8 = 4;
+
+/// Why the work stopped.
+#[derive(Debug)]
+enum Failure {
+    /// Diagnostics, or a tool's own output, have already said why.
+    Reported,
+    Message(String),
+}
+
+impl<T: Into<String>> From<T> for Failure {
+    fn from(message: T) -> Self {
+        Self::Message(message.into())
+    }
+}
+
+impl Failure {
+    fn of_file(path: &Path, error: std::io::Error) -> Self {
+        format!("{}: {error}", path.display()).into()
+    }
+
+    fn show(self) {
+        if let Self::Message(message) = self {
+            tell(&format!("coinsc: error: {message}\n"));
+        }
+    }
+}
+
+type Outcome<T = ()> = Result<T, Failure>;
+
+/// Writes to stderr. If that is closed, nobody is left to tell.
+fn tell(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// Runs the command whose words, without the program's name, are `words`.
+pub fn main(words: Vec<OsString>) -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        let place = panic.location().map(|location| format!(" (at {location})")).unwrap_or_default();
+        tell(&format!("coinsc: internal compiler error: {}{place}\n", panic.payload_as_str().unwrap_or("a panic")));
+        tell("This is a fault in coinsc, not in your program. Please report it with the output of -E.\n");
+        let backtrace = std::backtrace::Backtrace::capture();
+        if backtrace.status() == std::backtrace::BacktraceStatus::Captured {
+            tell(&backtrace.to_string());
+        }
+    }));
+    let outcome = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| run(words)) {
+        Ok(worker) => worker.join().unwrap_or(Ok(INTERNAL_ERROR_STATUS.into())),
+        Err(error) => Err(format!("cannot reserve the compiler's stack: {error}").into()),
+    };
+    outcome.unwrap_or_else(|failure| {
+        failure.show();
+        ExitCode::FAILURE
+    })
+}
+
+fn run(words: Vec<OsString>) -> Outcome<ExitCode> {
+    let Some(command_line) = arguments::parse(words)? else { return Ok(ExitCode::SUCCESS) };
+    let settings = Settings::new(&command_line)?;
+    if queries::answer(&command_line.arguments.queries, &settings)? {
+        return Ok(ExitCode::SUCCESS);
+    }
+    settings.check_inputs()?;
+    match settings.goal {
+        Goal::Link | Goal::Run => build_program(&settings),
+        _ => build_each(&settings).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+/// As in gcc, an error in one source does not keep the others from being compiled.
+fn for_each_item(settings: &Settings, mut work: impl FnMut(&Item) -> Outcome) -> Outcome {
+    let failures = settings.items.iter().filter_map(|item| work(item).err()).map(Failure::show).count();
+    if failures == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Makes one output for each source.
+fn build_each(settings: &Settings) -> Outcome {
+    for_each_item(settings, |item| match item {
+        Item::Source(source) if settings.goal == Goal::Object => {
+            build_object(source, &settings.destination(source), settings)
+        }
+        Item::Source(source) => match pipeline::translate(source, settings)? {
+            Some(text) => settings.destination(source).write(&text, settings),
+            None => Ok(()),
+        },
+        Item::LinkerFile(path) => {
+            tell(&format!("coinsc: warning: {}: linker input file unused because linking not done\n", path.display()));
+            Ok(())
+        }
+        Item::LinkerFlag(_) => Ok(()),
+    })
+}
+
+fn build_object(source: &Source, object: &Destination, settings: &Settings) -> Outcome {
+    let Some(assembly) = pipeline::translate(source, settings)? else { return Ok(()) };
+    object.create(settings, |path| tools::assemble(source, &assembly, path, settings))
+}
+
+fn build_program(settings: &Settings) -> Outcome<ExitCode> {
+    let folder = tempfile::Builder::new().prefix("coinsc").tempdir();
+    let folder = folder.map_err(|error| Failure::of_file(&std::env::temp_dir(), error))?;
+    let program = match (&settings.output, settings.goal) {
+        (Some(path), _) => path.clone(),
+        (None, Goal::Run) => folder.path().join("program"),
+        (None, _) => PathBuf::from("a.out"),
+    };
+    output::refuse_if_input(&program, settings)?;
+    let mut linker_words = Vec::new();
+    for_each_item(settings, |item| {
+        match item {
+            Item::Source(source) => {
+                // The linker names an object in its messages, so it is named after its source.
+                let object = folder.path().join(format!("{}-{}", linker_words.len(), source.renamed("o").display()));
+                build_object(source, &Destination::File(object.clone()), settings)?;
+                linker_words.extend(tools::as_linker_input(&object));
+            }
+            Item::LinkerFile(path) => linker_words.extend(tools::as_linker_input(path)),
+            Item::LinkerFlag(word) => linker_words.push(word.clone()),
+        }
+        Ok(())
+    })?;
+    tools::link(&linker_words, &program, settings)?;
+    if settings.goal == Goal::Run { tools::run_program(&program, settings) } else { Ok(ExitCode::SUCCESS) }
+}

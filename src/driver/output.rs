@@ -1,0 +1,72 @@
+//! Writing results. A file appears whole or not at all, and never in place of an input.
+
+use std::fs::Permissions;
+use std::io::{ErrorKind, Write};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use super::settings::Settings;
+use super::{Failure, Outcome};
+
+pub enum Destination {
+    StandardOutput,
+    File(PathBuf),
+}
+
+impl Destination {
+    pub fn named(path: &Path) -> Self {
+        if path == Path::new("-") { Self::StandardOutput } else { Self::File(path.into()) }
+    }
+
+    pub fn write(&self, bytes: &[u8], settings: &Settings) -> Outcome {
+        match self {
+            Self::StandardOutput => print(bytes),
+            Self::File(name) => {
+                self.create(settings, |path| std::fs::write(path, bytes).map_err(|error| Failure::of_file(name, error)))
+            }
+        }
+    }
+
+    /// Has `fill` write a temporary file, which then takes the destination's place.
+    pub fn create(&self, settings: &Settings, fill: impl FnOnce(&Path) -> Outcome) -> Outcome {
+        let Self::File(path) = self else { return Err("an object file cannot go to the standard output".into()) };
+        refuse_if_input(path, settings)?;
+        // A device, a pipe or a link is written through, not replaced.
+        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+            return fill(path);
+        }
+        let failed = |error: std::io::Error| Failure::of_file(path, error.kind().into());
+        let mut builder = tempfile::Builder::new();
+        let temporary = builder
+            .prefix(".coinsc")
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(path.parent().unwrap_or(path));
+        let temporary = temporary.map_err(failed)?.into_temp_path();
+        fill(&temporary)?;
+        temporary.persist(path).map_err(|problem| failed(problem.error))
+    }
+
+    /// Refuses a destination that is one of the `inputs`, under any name.
+    pub fn refuse_if_among<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Outcome {
+        let identity =
+            |path: &Path| path.metadata().ok().filter(|data| data.is_file()).map(|data| (data.dev(), data.ino()));
+        let Self::File(path) = self else { return Ok(()) };
+        match identity(path).and_then(|output| inputs.find(|input| identity(input) == Some(output))) {
+            Some(input) => Err(format!("input file '{}' is the same as output file", input.display()).into()),
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn refuse_if_input(path: &Path, settings: &Settings) -> Outcome {
+    Destination::File(path.into()).refuse_if_among(settings.input_paths())
+}
+
+/// A reader that has seen enough and closed the pipe is no error.
+pub fn print(bytes: &[u8]) -> Outcome {
+    let mut stdout = std::io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Failure::of_file(Path::new("<stdout>"), error)),
+        _ => Ok(()),
+    }
+}

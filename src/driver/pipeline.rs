@@ -1,0 +1,185 @@
+//! The stages that one source goes through, up to the text that the goal asks for.
+
+use std::time::Instant;
+
+use super::arguments::Emit;
+use super::coins::Stage;
+use super::inputs::{Language, Source};
+use super::output::Destination;
+use super::settings::{Goal, Settings};
+use super::{Failure, Outcome, dependencies, tell};
+use crate::c::preprocess::{self, Preprocessed, Purpose};
+use crate::lir::{self, text::Positions};
+use crate::support::diagnostic::{Diagnostics, Treatment};
+use crate::support::intern::Interner;
+use crate::support::render::Report;
+use crate::support::source::SourceMap;
+
+/// The text that the goal wants from `source`, if it wants any: assembly, unless the goal is an earlier form.
+pub fn translate(source: &Source, settings: &Settings) -> Outcome<Option<Vec<u8>>> {
+    let mut unit = Unit {
+        source,
+        settings,
+        names: Interner::default(),
+        sources: SourceMap::default(),
+        diagnostics: Diagnostics::default(),
+        errors_shown: 0,
+    };
+    let bytes = source.read()?;
+    match (source.language, settings.goal) {
+        (Language::Preprocessable(language), _) => unit.preprocessable(bytes, language),
+        (_, Goal::Dependencies | Goal::Preprocess) => Ok(None),
+        (Language::Assembly, _) => unit.assembly(bytes),
+        (Language::Lir, _) => unit.lir_text(bytes),
+    }
+}
+
+struct Unit<'a> {
+    source: &'a Source,
+    settings: &'a Settings,
+    names: Interner,
+    sources: SourceMap,
+    diagnostics: Diagnostics,
+    errors_shown: usize,
+}
+
+type Product = Outcome<Option<Vec<u8>>>;
+
+impl Unit<'_> {
+    fn preprocessable(&mut self, bytes: Vec<u8>, language: preprocess::Language) -> Product {
+        let settings = self.settings;
+        let is_assembly = language == preprocess::Language::Assembly;
+        let unit = self.timed("preprocess", |unit| unit.preprocess(bytes, language));
+        let wants_text = is_assembly || matches!(settings.goal, Goal::Dependencies | Goal::Preprocess);
+        if wants_text || unit.is_cut_short {
+            self.show_diagnostics()?;
+        }
+        if let Some(output) = &settings.output {
+            Destination::named(output).refuse_if_among(unit.dependencies.iter().map(|header| &*header.path))?;
+        }
+        dependencies::write_rule(self.source, &unit.dependencies, settings)?;
+        let line_markers = settings.line_markers && settings.preprocessor.purpose != Purpose::Definitions;
+        let text = || preprocess::print(&unit, self.source.name(), &self.sources, &self.names, line_markers);
+        match settings.goal {
+            Goal::Dependencies => Ok(None),
+            Goal::Preprocess => Ok(Some(text())),
+            _ if is_assembly => self.assembly(text()),
+            _ => self.c_tokens(unit),
+        }
+    }
+
+    fn preprocess(&mut self, bytes: Vec<u8>, language: preprocess::Language) -> Preprocessed {
+        let Self { settings, names, sources, diagnostics, .. } = self;
+        let mut options = preprocess::Options { language, ..settings.preprocessor.clone() };
+        if language == preprocess::Language::Assembly && options.purpose == Purpose::Parse {
+            options.purpose = Purpose::Text;
+        }
+        let context =
+            preprocess::Context { target: settings.target, dialect: &settings.dialect, names, sources, diagnostics };
+        preprocess::preprocess(self.source.name(), bytes, &options, context)
+    }
+
+    fn c_tokens(&mut self, _unit: Preprocessed) -> Product {
+        // FRONT: parse, show_diagnostics()?, Goal::Check, Goal::Emit(Emit::Hir), lower, then self.lir(module).
+        Err("the C parser is not part of this build".into())
+    }
+
+    fn assembly(&self, text: Vec<u8>) -> Product {
+        match self.settings.goal {
+            Goal::Check => Ok(None),
+            Goal::Emit(_) => Err(format!("{}: assembly has no intermediate form", self.source.name().display()).into()),
+            _ => Ok(Some(text)),
+        }
+    }
+
+    fn lir_text(&mut self, bytes: Vec<u8>) -> Product {
+        let (settings, name) = (self.settings, self.source.name());
+        let mut module =
+            match self.timed("read", |unit| lir::text::read(name, bytes, settings.target, &mut unit.sources)) {
+                Ok(module) => module,
+                Err(error) => {
+                    self.diagnostics.report(*error);
+                    return self.show_diagnostics().map(|()| None);
+                }
+            };
+        let globals = &mut module.globals;
+        if settings.target_is_explicit && globals.target != settings.target {
+            return Err(
+                format!("{} is LIR for {}, not {}", name.display(), globals.target.name, settings.target.name).into()
+            );
+        }
+        globals.relocation = settings.code.relocation.unwrap_or(globals.relocation);
+        match settings.goal {
+            Goal::Check => Ok(None),
+            Goal::Emit(Emit::Hir) => Err(format!("{}: LIR has no HIR", name.display()).into()),
+            _ => self.lir(module),
+        }
+    }
+
+    /// Everything after lowering.
+    fn lir(&mut self, mut module: lir::Module) -> Product {
+        let settings = self.settings;
+        let positions = if settings.code.debug_info { Positions::Shown } else { Positions::Hidden };
+        self.write_requested_c(&module, Stage::New)?;
+        if settings.goal == Goal::Assembly && settings.coins.writes_lir {
+            return Ok(Some(lir::text::print(&module, positions).into()));
+        }
+        self.timed("optimise", |unit| unit.optimise(&mut module))?;
+        self.write_requested_c(&module, Stage::Optimised)?;
+        match settings.goal {
+            Goal::Emit(Emit::Lir) => Ok(Some(lir::text::print(&module, positions).into())),
+            Goal::Emit(Emit::C) => self.timed("lir2c", |unit| unit.c_text(&module)).map(Some),
+            _ if settings.coins.ends_with_lir2c => Ok(None),
+            _ => self.timed("back end", |unit| unit.generate_code(module)).map(Some),
+        }
+    }
+
+    fn optimise(&mut self, _module: &mut lir::Module) -> Outcome {
+        // OPT: settings.level, settings.passes, settings.coins.{pass_list, verifies}.
+        Ok(())
+    }
+
+    fn generate_code(&mut self, _module: lir::Module) -> Outcome<Vec<u8>> {
+        // LEAD: settings.code, settings.level.
+        Err("the back end is not part of this build".into())
+    }
+
+    fn c_text(&self, _module: &lir::Module) -> Outcome<Vec<u8>> {
+        Err("lir2c is not part of this build".into())
+    }
+
+    /// COINS puts the C from `dir/x.c` in `dir/x-lir-STAGE.c`.
+    fn write_requested_c(&self, module: &lir::Module, stage: Stage) -> Outcome {
+        if !self.settings.coins.lir2c.contains(&stage) {
+            return Ok(());
+        }
+        let mut path = self.source.path.with_extension("").into_os_string();
+        path.push(format!("-lir-{}.c", stage.name()));
+        Destination::File(path.into()).write(&self.c_text(module)?, self.settings)
+    }
+
+    fn timed<T>(&mut self, stage: &str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let start = Instant::now();
+        let result = work(self);
+        if self.settings.passes.time_passes {
+            tell(&format!("{:>10.3} ms  {stage}\n", start.elapsed().as_secs_f64() * 1e3));
+        }
+        result
+    }
+
+    /// Shows what has been reported since the last call, and fails if the unit has had an error.
+    fn show_diagnostics(&mut self) -> Outcome {
+        let settings = self.settings;
+        let mut report = Report::new(&self.sources, &self.names, settings.coloured);
+        for diagnostic in self.diagnostics.take() {
+            if settings.max_errors != 0 && self.errors_shown == settings.max_errors {
+                break;
+            }
+            let treatment = self.diagnostics.treatment(&diagnostic, &settings.warnings, &self.sources);
+            self.errors_shown += usize::from(treatment == Treatment::Error);
+            report.add(&diagnostic, treatment);
+        }
+        tell(&report.finish());
+        if self.errors_shown == 0 { Ok(()) } else { Err(Failure::Reported) }
+    }
+}

@@ -1,0 +1,292 @@
+//! What a command line means: everything that the stages and tools need to know, checked and in their own types.
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::arguments::{self, Arguments, CommandLine, Emit};
+use super::coins::CoinsSettings;
+use super::inputs::{self, Item, Source};
+use super::output::Destination;
+use super::{Failure, Outcome, flags};
+use crate::c::dialect::{Dialect, Standard};
+use crate::c::preprocess::{self, MacroOption, Purpose, SearchPath};
+use crate::lir::{Relocation, Visibility};
+use crate::support::diagnostic::WarningPolicy;
+use crate::target::{TARGETS, Target};
+
+/// Where the work ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Dependencies,
+    Preprocess,
+    /// `-fsyntax-only`.
+    Check,
+    Emit(Emit),
+    Assembly,
+    Object,
+    Link,
+    Run,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Level {
+    None,
+    Basic,
+    Full,
+    Aggressive,
+    Size,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StackProtector {
+    #[default]
+    None,
+    /// `-fstack-protector`, which is given the wider cover of `-fstack-protector-strong`.
+    Strong,
+    All,
+}
+
+/// How the code is to be laid out and linked.
+#[derive(Default)]
+pub struct CodeSettings {
+    /// `None` leaves it to the default, or to what LIR text says.
+    pub relocation: Option<Relocation>,
+    pub visibility: Visibility,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    pub stack_protector: StackProtector,
+    pub keeps_frame_pointer: bool,
+    pub debug_info: bool,
+}
+
+pub struct Settings {
+    pub goal: Goal,
+    pub items: Vec<Item>,
+    pub output: Option<PathBuf>,
+    pub target: &'static Target,
+    /// The command line names the target, so LIR text for another is an error.
+    pub target_is_explicit: bool,
+    pub dialect: Dialect,
+    pub preprocessor: preprocess::Options,
+    pub line_markers: bool,
+    pub dependencies: arguments::Dependencies,
+    pub warnings: WarningPolicy,
+    pub coloured: bool,
+    /// Zero is no limit.
+    pub max_errors: usize,
+    pub level: Level,
+    pub passes: arguments::Passes,
+    pub coins: CoinsSettings,
+    pub code: CodeSettings,
+    pub assembler_flags: Vec<OsString>,
+    /// Those whose place among the inputs does not matter.
+    pub linker_flags: Vec<OsString>,
+    pub program_arguments: Vec<OsString>,
+    pub verbose: bool,
+}
+
+impl Settings {
+    pub fn new(command_line: &CommandLine) -> Outcome<Self> {
+        let arguments = &command_line.arguments;
+        let Arguments { code, linker, .. } = arguments;
+        let coins = CoinsSettings::parse(&arguments.passes.coins)?;
+        let target_name = coins.target.as_ref().or(code.target.as_ref());
+        let goal = goal(arguments);
+        let dialect = dialect(if code.ansi { "c89" } else { code.std.as_deref().unwrap_or("gnu17") })?;
+        let mut settings = Self {
+            goal,
+            items: inputs::items(command_line, matches!(goal, Goal::Preprocess | Goal::Dependencies))?,
+            output: arguments.output.clone(),
+            target: target_name.map_or(Ok(Target::host()), |name| target(name))?,
+            target_is_explicit: target_name.is_some(),
+            preprocessor: preprocessor(arguments, goal, &dialect),
+            dialect,
+            line_markers: !arguments.preprocessor.no_line_markers,
+            dependencies: arguments.dependencies.clone(),
+            warnings: warnings(code),
+            coloured: std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none(),
+            max_errors: usize::from(code.warnings.iter().any(|flag| flag == "fatal-errors")),
+            level: code.level.as_deref().map_or(Ok(Level::None), level)?,
+            passes: arguments.passes.clone(),
+            coins,
+            code: CodeSettings::default(),
+            assembler_flags: [&linker.assembler_list[..], &linker.assembler_word].concat(),
+            linker_flags: linker_flags(arguments),
+            program_arguments: arguments.program_arguments.clone(),
+            verbose: arguments.verbose,
+        };
+        flags::apply_all(&mut settings, code)?;
+        if settings.coins.ends_with_lir2c && matches!(settings.goal, Goal::Object | Goal::Link | Goal::Run) {
+            settings.goal = Goal::Assembly;
+        }
+        settings.define_macros(command_line);
+        Ok(settings)
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.items.iter().filter_map(|item| if let Item::Source(source) = item { Some(source) } else { None })
+    }
+
+    pub fn input_paths(&self) -> impl Iterator<Item = &Path> {
+        self.items.iter().filter_map(|item| match item {
+            Item::Source(source) if !source.is_standard_input() => Some(&*source.path),
+            Item::LinkerFile(path) => Some(&**path),
+            _ => None,
+        })
+    }
+
+    pub fn check_inputs(&self) -> Outcome {
+        let links = matches!(self.goal, Goal::Link | Goal::Run);
+        if self.items.iter().all(|item| matches!(item, Item::LinkerFlag(_))) && (self.items.is_empty() || !links) {
+            return Err("no input files".into());
+        }
+        if !links && self.output.is_some() && self.sources().count() > 1 {
+            return Err("cannot specify '-o' with '-c', '-S', '-E' or '--emit' with multiple files".into());
+        }
+        if self.goal != Goal::Run && !self.program_arguments.is_empty() {
+            return Err("the words after '--' are for the program that '--run' starts".into());
+        }
+        self.input_paths().try_for_each(|path| path.metadata().map(drop).map_err(|error| Failure::of_file(path, error)))
+    }
+
+    /// Where the result for one source goes, when nothing is linked.
+    pub fn destination(&self, source: &Source) -> Destination {
+        match (&self.output, self.goal) {
+            (Some(path), _) => Destination::named(path),
+            (None, Goal::Object) => Destination::File(source.renamed("o")),
+            (None, Goal::Assembly) if self.coins.writes_lir => Destination::File(source.path.with_extension("lir")),
+            (None, Goal::Assembly) => Destination::File(source.renamed("s")),
+            (None, _) => Destination::StandardOutput,
+        }
+    }
+
+    /// The macros that tell the program about its flags, then the user's own.
+    fn define_macros(&mut self, command_line: &CommandLine) {
+        let optimises = self.level != Level::None && self.coins.pass_list.is_none();
+        let relocation = self.code.relocation.unwrap_or_default();
+        let implied: [(bool, &[&str]); 8] = [
+            (optimises, &["__OPTIMIZE__"]),
+            (optimises && self.level == Level::Size, &["__OPTIMIZE_SIZE__"]),
+            (!optimises, &["__NO_INLINE__"]),
+            (relocation != Relocation::Fixed, &["__PIC__=2", "__pic__=2"]),
+            (relocation == Relocation::Executable, &["__PIE__=2", "__pie__=2"]),
+            (self.code.stack_protector == StackProtector::Strong, &["__SSP_STRONG__=3"]),
+            (self.code.stack_protector == StackProtector::All, &["__SSP_ALL__=2"]),
+            (command_line.arguments.code.pthread, &["_REENTRANT"]),
+        ];
+        let holding = implied.into_iter().filter(|&(holds, _)| holds).flat_map(|(_, definitions)| definitions);
+        self.preprocessor.macros.extend(holding.map(|definition| MacroOption::Define(definition.as_bytes().into())));
+        let kinds: [(_, fn(_) -> _); 2] = [("define", MacroOption::Define), ("undefine", MacroOption::Undefine)];
+        let written = command_line.in_order(&kinds).into_iter().map(|(kind, text)| kind(text.as_bytes().to_vec()));
+        self.preprocessor.macros.extend(written);
+    }
+}
+
+/// The earliest stop wins.
+fn goal(arguments: &Arguments) -> Goal {
+    let stops = [
+        (arguments.dependencies.all_instead || arguments.dependencies.own_instead).then_some(Goal::Dependencies),
+        arguments.preprocess_only.then_some(Goal::Preprocess),
+        arguments.code.flags.iter().any(|flag| flag == "syntax-only").then_some(Goal::Check),
+        arguments.emit.map(Goal::Emit),
+        arguments.assembly_only.then_some(Goal::Assembly),
+        arguments.objects_only.then_some(Goal::Object),
+        arguments.run.then_some(Goal::Run),
+    ];
+    stops.into_iter().flatten().next().unwrap_or(Goal::Link)
+}
+
+fn target(name: &str) -> Outcome<&'static Target> {
+    let architecture = |triple: &str| triple.split('-').next().map(str::to_owned);
+    let by_triple = || {
+        TARGETS
+            .iter()
+            .copied()
+            .find(|target| name.contains("-linux") && architecture(target.triple) == architecture(name))
+    };
+    Target::by_name(name).or_else(by_triple).ok_or_else(|| {
+        let names: Vec<_> = TARGETS.iter().map(|target| target.name).collect();
+        format!("unknown target '{name}'; the targets are {}", names.join(", ")).into()
+    })
+}
+
+fn level(text: &str) -> Outcome<Level> {
+    match (text, text.parse::<u32>()) {
+        (_, Ok(0)) => Ok(Level::None),
+        ("" | "g", _) | (_, Ok(1)) => Ok(Level::Basic),
+        (_, Ok(2)) => Ok(Level::Full),
+        ("fast", _) | (_, Ok(_)) => Ok(Level::Aggressive),
+        ("s" | "z", _) => Ok(Level::Size),
+        _ => Err("argument to '-O' should be a non-negative integer, 'g', 's', 'z' or 'fast'".into()),
+    }
+}
+
+fn dialect(name: &str) -> Outcome<Dialect> {
+    let year = ["gnu", "c", "iso9899:"].into_iter().find_map(|prefix| name.strip_prefix(prefix));
+    let standard = match year {
+        Some("89" | "90" | "1990" | "199409") => Standard::C89,
+        Some("99" | "9x" | "1999") => Standard::C99,
+        Some("11" | "1x" | "2011") => Standard::C11,
+        Some("17" | "18" | "2017" | "2018") => Standard::C17,
+        Some("23" | "2x" | "2024") => Standard::C23,
+        _ => return Err(format!("unrecognized command-line option '-std={name}'").into()),
+    };
+    Ok(Dialect {
+        standard,
+        strict_iso: !name.starts_with("gnu"),
+        gnu89_inline: standard == Standard::C89,
+        ..Dialect::default()
+    })
+}
+
+fn warnings(code: &arguments::Code) -> WarningPolicy {
+    let mut policy = WarningPolicy::default();
+    policy.silent = code.no_warnings;
+    let pedantry = [(code.pedantic, "pedantic"), (code.pedantic_errors, "error=pedantic")];
+    pedantry.into_iter().filter(|&(asked, _)| asked).for_each(|(_, flag)| policy.apply(flag));
+    code.warnings.iter().for_each(|flag| policy.apply(if flag.is_empty() { "extra" } else { flag }));
+    policy
+}
+
+fn preprocessor(arguments: &Arguments, goal: Goal, dialect: &Dialect) -> preprocess::Options {
+    let given = &arguments.preprocessor;
+    let folders = |written: &[OsString], variable: Option<&str>| -> Vec<PathBuf> {
+        let from_environment = variable.and_then(std::env::var_os).filter(|list| !list.is_empty());
+        written.iter().map(PathBuf::from).chain(from_environment.iter().flat_map(std::env::split_paths)).collect()
+    };
+    preprocess::Options {
+        purpose: match goal {
+            Goal::Preprocess if given.only_definitions => Purpose::Definitions,
+            Goal::Preprocess if given.keep_definitions => Purpose::TextWithDefinitions,
+            Goal::Preprocess => Purpose::Text,
+            _ => Purpose::Parse,
+        },
+        search_path: SearchPath {
+            quoted: folders(&given.iquote, None),
+            angled: folders(&given.angled, Some("CPATH")),
+            system: folders(&given.isystem, Some("C_INCLUDE_PATH")),
+            last: folders(&given.idirafter, None),
+            omits_standard_folders: given.nostdinc,
+            sysroot: given.sysroot.clone(),
+        },
+        macro_files: given.imacros.clone(),
+        forced_includes: given.include.clone(),
+        only_standard_macros: given.undef,
+        trigraphs: given.trigraphs || (dialect.strict_iso && dialect.standard < Standard::C23),
+        headers_may_be_missing: arguments.dependencies.missing_headers && goal == Goal::Dependencies,
+        ..preprocess::Options::default()
+    }
+}
+
+fn linker_flags(arguments: &Arguments) -> Vec<OsString> {
+    let Arguments { linker, code, verbose, .. } = arguments;
+    let switches =
+        [(linker.shared, "-shared"), (linker.is_static, "-static"), (code.pthread, "-pthread"), (*verbose, "-v")];
+    let mut flags: Vec<OsString> = switches.into_iter().filter(|&(on, _)| on).map(|(_, flag)| flag.into()).collect();
+    if let Some(root) = &arguments.preprocessor.sysroot {
+        flags.extend(["--sysroot".into(), root.into()]);
+    }
+    flags
+}
