@@ -9,7 +9,7 @@ use super::output::Destination;
 use super::settings::{Goal, Settings};
 use super::{Failure, Outcome, dependencies, tell};
 use crate::c::preprocess::{self, Preprocessed, Purpose};
-use crate::lir::{self, text::Positions};
+use crate::lir;
 use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
 use crate::support::render::Report;
@@ -119,7 +119,7 @@ impl Unit<'_> {
     /// Everything after lowering.
     fn lir(&mut self, mut module: lir::Module) -> Product {
         let settings = self.settings;
-        let positions = if settings.code.debug_info { Positions::Shown } else { Positions::Hidden };
+        let positions = settings.positions();
         self.write_requested_c(&module, Stage::New)?;
         if settings.goal == Goal::Assembly && settings.coins.writes_lir {
             return Ok(Some(lir::text::print(&module, positions).into()));
@@ -144,8 +144,9 @@ impl Unit<'_> {
         Err("the back end is not part of this build".into())
     }
 
-    fn c_text(&self, _module: &lir::Module) -> Outcome<Vec<u8>> {
-        Err("lir2c is not part of this build".into())
+    fn c_text(&self, module: &lir::Module) -> Outcome<Vec<u8>> {
+        let text = lir::to_c(module, self.settings.positions());
+        Ok(text.map_err(|reason| format!("{}: {reason}", self.source.name().display()))?.into())
     }
 
     /// COINS puts the C from `dir/x.c` in `dir/x-lir-STAGE.c`.

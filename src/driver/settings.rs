@@ -12,6 +12,7 @@ use super::output::Destination;
 use super::{Failure, Outcome, flags};
 use crate::c::dialect::{Dialect, Standard};
 use crate::c::preprocess::{self, MacroOption, Purpose, SearchPath};
+use crate::lir::text::Positions;
 use crate::lir::{Relocation, Visibility};
 use crate::support::diagnostic::WarningPolicy;
 use crate::target::{TARGETS, Target};
@@ -135,6 +136,11 @@ impl Settings {
             Item::LinkerFile(path) => Some(&**path),
             _ => None,
         })
+    }
+
+    /// Whether emitted LIR and C say where in the source their parts came from.
+    pub fn positions(&self) -> Positions {
+        if self.code.debug_info { Positions::Shown } else { Positions::Hidden }
     }
 
     pub fn check_inputs(&self) -> Outcome {

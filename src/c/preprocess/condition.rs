@@ -31,27 +31,23 @@ impl Value {
 type Evaluated = Result<Value, Diagnostic>;
 
 impl Preprocessor<'_> {
-    /// Whether the rest of the directive holds, and the macro that it names if it is just `!defined NAME`.
-    pub(super) fn evaluate_condition(&mut self, directive: Span) -> (bool, Option<Name>) {
+    /// Whether the rest of the directive holds.
+    pub(super) fn evaluate_condition(&mut self, directive: Span) -> bool {
         let mut tokens = Vec::new();
-        let mut tested = None;
         loop {
             let token = self.next_expanded();
             match token.kind {
                 TokenKind::End => break,
                 TokenKind::Identifier if token.text == self.known.defined => {
-                    let Some(name) = self.defined_operand(&token) else { return (false, None) };
-                    tested = Some(name);
+                    let Some(name) = self.defined_operand(&token) else { return false };
                     let value = if self.macros.is_defined(name) { b"1" } else { b"0" };
                     tokens.push(self.make_token(TokenKind::Number, value, token.span));
                 }
                 _ => tokens.push(token),
             }
         }
-        let is_written_out = tokens.iter().all(|token| !token.span.start.is_in_macro());
-        let guard = tested.filter(|_| is_written_out && tokens.len() == 2 && is(&tokens[0], Punct::Bang));
         let value = self.evaluate(&tokens, directive).map_err(|error| self.diagnostics.report(error));
-        (value.is_ok_and(|value| value != 0), guard)
+        value.is_ok_and(|value| value != 0)
     }
 
     /// The value of `tokens`, whose macros have been replaced. A missing operand is reported at `place`.

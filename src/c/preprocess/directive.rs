@@ -5,8 +5,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use super::include::Search;
-use super::{DOUBTFUL, Event, Language, Preprocessor, Purpose, destringize};
-use crate::c::token::{Token, TokenKind};
+use super::{DOUBTFUL, Event, Language, Preprocessor, Purpose, destringize, is};
+use crate::c::token::{Punct, Token, TokenKind};
 use crate::support::diagnostic::{WarningGroup, WarningKind};
 use crate::support::intern::Name;
 use crate::support::source::Span;
@@ -165,8 +165,8 @@ impl Preprocessor<'_> {
     }
 
     fn open_conditional(&mut self, test: Test, span: Span) {
-        let (was_taken, guard) = self.evaluate_test(test, span);
-        let guard = guard.filter(|_| span.start == self.file.first_token);
+        let guard = if span.start == self.file.first_token { self.guard_name(test) } else { None };
+        let was_taken = self.evaluate_test(test, span);
         self.file.conditionals.push(Conditional { span, was_taken, has_else: false, guard });
         self.end_directive();
         if !was_taken {
@@ -174,16 +174,31 @@ impl Preprocessor<'_> {
         }
     }
 
-    /// Whether the test holds, and the macro that it names if all that it asks is that this be undefined.
-    fn evaluate_test(&mut self, test: Test, span: Span) -> (bool, Option<Name>) {
+    /// The macro that the test names, if all that it asks is that this be undefined.
+    fn guard_name(&mut self, test: Test) -> Option<Name> {
+        let mut lexer = self.file.lexer.clone();
+        let words = std::iter::repeat_with(|| lexer.next(self.names)).take_while(|word| word.kind != TokenKind::End);
+        let words: Vec<Token> =
+            words.filter(|word| !is(word, Punct::OpenParen) && !is(word, Punct::CloseParen)).collect();
+        match (test, &words[..]) {
+            (Test::NotDefined, [name]) => Some(name.text),
+            (Test::Expression, [not, operator, name])
+                if is(not, Punct::Bang) && self.spelling(operator) == b"defined" =>
+            {
+                Some(name.text)
+            }
+            _ => None,
+        }
+    }
+
+    fn evaluate_test(&mut self, test: Test, span: Span) -> bool {
         if test == Test::Expression {
             return self.evaluate_condition(span);
         }
         let directive = if test == Test::Defined { "#ifdef" } else { "#ifndef" };
-        let Some(name) = self.macro_name(directive) else { return (false, None) };
+        let Some(name) = self.macro_name(directive) else { return false };
         self.expect_end_of_directive(directive);
-        let is_defined = self.macros.is_defined(name.text);
-        if test == Test::Defined { (is_defined, None) } else { (!is_defined, Some(name.text)) }
+        self.macros.is_defined(name.text) == (test == Test::Defined)
     }
 
     /// Carries out an `#elif`, `#else` or `#endif`, and says whether the lines after it count.
@@ -202,7 +217,7 @@ impl Preprocessor<'_> {
             self.error(span, format!("{word} after #else"));
         }
         let is_taken = if let Directive::ElseIf(test) = directive {
-            !conditional.was_taken && self.evaluate_test(test, span).0
+            !conditional.was_taken && self.evaluate_test(test, span)
         } else {
             self.expect_end_of_directive(word);
             !conditional.was_taken

@@ -42,6 +42,7 @@ impl Preprocessor<'_> {
             (b"push_macro", _) => return self.push_or_pop_macro(span, &words, true),
             (b"pop_macro", _) => return self.push_or_pop_macro(span, &words, false),
             (b"GCC", b"system_header") => return self.become_system_header(),
+            (b"GCC", b"dependency") => return,
             (b"GCC", b"poison") => {
                 for name in words[2..].iter().filter(|word| word.kind == TokenKind::Identifier) {
                     self.macros.define(name.text, name.span, Meaning::Poisoned);

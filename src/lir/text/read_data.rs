@@ -3,7 +3,7 @@
 use super::read_module::ModuleReader;
 use super::syntax::{Data, DataItem, DataValue, Expression, ExpressionKind};
 use super::words::{MAX_SIZE, Read, Words, error};
-use crate::lir::{Contents, Label, Linkage, Op, Piece, Symbol, SymbolFlags, Type, encode_scalar, eval};
+use crate::lir::{Contents, Label, Linkage, Op, Piece, Shape, Symbol, SymbolFlags, Type, encode_scalar, eval};
 use crate::support::source::Span;
 
 /// What a constant expression comes to.
@@ -74,6 +74,11 @@ impl<'a> ModuleReader<'a> {
         }
     }
 
+    /// COINS writes conversions that change nothing.
+    pub fn without_idle_conversion(&self, op: Op, ty: Type, from: Option<Type>) -> Op {
+        if self.is_from_coins && op.shape() == Shape::Convert && from == Some(ty) { Op::Copy } else { op }
+    }
+
     pub fn label_number(&self, number: Span) -> Read<Label> {
         Ok(Label::from_u32(self.words.number::<u16>(number)?.into()))
     }
@@ -124,11 +129,13 @@ impl<'a> ModuleReader<'a> {
             _ => return self.literal(expression, ty)?.map(Constant::Bits).ok_or_else(not_constant),
         };
         let types = operands.iter().map(|operand| self.words.value_type(operand.ty)).collect::<Read<Vec<_>>>()?;
+        let op = self.without_idle_conversion(op, ty, types.first().copied());
         crate::lir::verify::check_operator(op, ty, &types).map_err(|message| error(expression.span, message))?;
         let moved = |offset: i64, bits| offset.wrapping_add(ty.sign_extend(bits) as i64);
         let evaluated =
             |bits: &[u128]| eval::evaluate(op, ty, types[0], bits).map(Constant::Bits).map_err(|_| not_constant());
         match (op, &operands.iter().map(|operand| self.fold(operand)).collect::<Read<Vec<_>>>()?[..]) {
+            (Op::Copy, &[only]) => Ok(only),
             (_, &[Constant::Bits(only)]) => evaluated(&[only]),
             (_, &[Constant::Bits(left), Constant::Bits(right)]) => evaluated(&[left, right]),
             (Op::Add, &[Constant::Address(symbol, offset), Constant::Bits(bits)])

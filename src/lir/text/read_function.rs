@@ -438,6 +438,7 @@ impl<'a> FunctionReader<'_, 'a> {
         let op = self.module.operator(operator)?;
         let operands = operands.iter().map(|operand| self.expression(operand, None)).collect::<Read<Values>>()?;
         let ty = result.map_or(Type::VOID, |result| self.builder.ty(result));
+        let op = self.module.without_idle_conversion(op, ty, operands.first().map(|&first| self.builder.ty(first)));
         let inst = self.builder.emit(op, ty, &operands, result.as_slice(), self.module.detail(op, ty, modifiers)?);
         if !modifiers.is_empty() {
             self.builder.set_flags(inst, self.words.flags(modifiers));

@@ -1,0 +1,146 @@
+//! C's names for LIR's types, and structures that an ABI treats as it treats an [`Aggregate`].
+
+use super::Unit;
+use crate::lir::{Aggregate, AggregateKind, Extension, Param, Signature, Type};
+
+type Leaf = (u32, Type);
+
+impl Unit<'_> {
+    /// Integers are unsigned. A mask has a byte for each lane.
+    pub(super) fn type_name(&mut self, ty: Type) -> String {
+        let is_long_double = ty.float_format() == Some(self.globals.target.long_double_format);
+        let definition = match ty {
+            _ if ty.is_vector() => return self.vector_name(ty),
+            Type::VOID => return "void".to_owned(),
+            Type::I128 => "__extension__ typedef unsigned __int128 u128;\n__extension__ typedef __int128 i128;",
+            Type::F80 => "typedef long double f80;",
+            Type::F128 if is_long_double => "typedef long double f128;",
+            Type::F128 => "typedef __float128 f128;",
+            _ => "",
+        };
+        let name = format!("{}{}", if ty.is_float() { 'f' } else { 'u' }, ty.bits().max(8));
+        if definition.is_empty() { name } else { self.support(name, |_, _| definition.to_owned()) }
+    }
+
+    pub(super) fn signed_name(&mut self, ty: Type) -> String {
+        self.type_name(ty).replacen('u', "i", 1)
+    }
+
+    pub(super) fn param_name(&mut self, param: &Param) -> String {
+        match *param {
+            Param::Scalar { ty, extension: Extension::Signed, .. } if ty.is_int() => self.signed_name(ty),
+            Param::Scalar { ty, .. } => self.type_name(ty),
+            Param::Aggregate(ref aggregate) => self.aggregate_name(aggregate),
+        }
+    }
+
+    /// Several results are the members `r0`, `r1` and so on of one structure.
+    pub(super) fn result_name(&mut self, signature: &Signature) -> String {
+        let names: Vec<_> = signature.results.iter().map(|result| self.param_name(result)).collect();
+        match &names[..] {
+            [] => "void".to_owned(),
+            [only] => only.clone(),
+            _ => self.support(format!("lir_results_{}", names.join("_")), |_, name| {
+                let members: String = names.iter().enumerate().map(|(index, ty)| format!(" {ty} r{index};")).collect();
+                format!("typedef struct {{{members} }} {name};")
+            }),
+        }
+    }
+
+    /// Declares `declarator` as a function. Parameters beyond `names` stay nameless.
+    pub(super) fn prototype(&mut self, signature: &Signature, declarator: &str, names: &[String]) -> String {
+        let fixed = signature.variadic_after.map_or(signature.params.len(), |fixed| fixed as usize);
+        let mut params: Vec<_> = signature.params[..fixed].iter().map(|param| self.param_name(param)).collect();
+        params.iter_mut().zip(names).for_each(|(param, name)| param.extend([" ", name]));
+        match (signature.variadic_after, fixed) {
+            (None, 0) => params.push("void".to_owned()),
+            (Some(_), 1..) => params.push("...".to_owned()),
+            _ => {}
+        }
+        format!("{} {declarator}({})", self.result_name(signature), params.join(", "))
+    }
+
+    fn vector_name(&mut self, ty: Type) -> String {
+        let lane = self.type_name(ty.lane());
+        let bytes = ty.lane().bytes() * ty.lanes();
+        self.support(format!("lir_v{}{lane}", ty.lanes()), |_, name| {
+            format!("typedef {lane} {name} __attribute__((vector_size({bytes})));")
+        })
+    }
+
+    pub(super) fn aggregate_name(&mut self, aggregate: &Aggregate) -> String {
+        if let Some(name) = self.aggregates.get(aggregate) {
+            return name.clone();
+        }
+        let name = format!("lir_aggregate{}", self.aggregates.len() + 1);
+        self.aggregates.insert(aggregate.clone(), name.clone());
+        self.support(name, |unit, name| {
+            let (ty, size) = (unit.aggregate_type(aggregate), aggregate.size);
+            format!("typedef {ty} {name};\n_Static_assert(sizeof({name}) == {size}, \"the layout of {name}\");")
+        })
+    }
+
+    /// A leaf that overlaps another goes into a structure of its own, behind the leaves that come before it.
+    fn aggregate_type(&mut self, aggregate: &Aggregate) -> String {
+        if let (AggregateKind::Complex, Some(&(_, part))) = (aggregate.kind, aggregate.leaves.first()) {
+            match part {
+                Type::F32 => return "float _Complex".to_owned(),
+                Type::F64 => return "double _Complex".to_owned(),
+                _ if part.float_format() == Some(self.globals.target.long_double_format) => {
+                    return "long double _Complex".to_owned();
+                }
+                _ => {}
+            }
+        }
+        let mut leaves = aggregate.leaves.clone();
+        leaves.sort_unstable();
+        leaves.dedup();
+        let (mut base, mut others): (Vec<Leaf>, Vec<Vec<Leaf>>) = Default::default();
+        for leaf in leaves {
+            let before = base.iter().take_while(|&&earlier| self.end_of(earlier) <= leaf.0.into()).count();
+            if before == base.len() { base.push(leaf) } else { others.push([&base[..before], &[leaf]].concat()) }
+        }
+        let extent = aggregate.leaves.iter().map(|&leaf| self.end_of(leaf)).max().unwrap_or(0);
+        let needs_tail = extent.next_multiple_of(aggregate.align.into()) < aggregate.size;
+        let first = self.structure(&base, aggregate.align, needs_tail.then_some(aggregate.size));
+        if others.is_empty() {
+            return first;
+        }
+        let mut member = |(index, leaves): (usize, &Vec<Leaf>)| {
+            format!(" {} view{index};", self.structure(leaves, aggregate.align, None))
+        };
+        format!("union {{ {first} view;{} }}", others.iter().enumerate().map(&mut member).collect::<String>())
+    }
+
+    /// Gaps are made by alignment where they can be, since bytes of padding would count as integers in an ABI.
+    fn structure(&mut self, leaves: &[Leaf], align: u32, padded_size: Option<u64>) -> String {
+        let is_packed =
+            leaves.iter().any(|&(offset, ty)| ty.natural_align() > align || offset % ty.natural_align() != 0);
+        let (mut members, mut end) = (String::new(), 0_u64);
+        for &(offset, ty) in leaves {
+            let own = if is_packed { 1 } else { ty.natural_align() };
+            let mut choices = std::iter::successors(Some(own), |&smaller| smaller.checked_mul(2))
+                .take_while(|&choice| choice <= align);
+            match choices.find(|&choice| end.next_multiple_of(choice.into()) == offset.into()) {
+                Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
+                Some(_) => {}
+                None => members += &format!(" u8 gap{end}[{}];", u64::from(offset) - end),
+            }
+            members += &format!(" {} at{offset};", self.type_name(ty));
+            end = self.end_of((offset, ty));
+        }
+        if let Some(size) = padded_size {
+            members += &format!(" u8 gap{end}[{}];", size - end);
+        }
+        let is_aligned = !is_packed && leaves.iter().any(|(_, ty)| ty.natural_align() == align);
+        match (is_packed, is_aligned || members.is_empty()) {
+            (true, _) => format!("struct __attribute__((packed, aligned({align}))) {{{members} }}"),
+            (false, true) => format!("struct {{{members} }}"),
+            (false, false) => format!("struct {{ _Alignas({align}){members} }}"),
+        }
+    }
+
+    fn end_of(&self, (offset, ty): Leaf) -> u64 {
+        u64::from(offset) + if ty == Type::F80 { self.globals.target.long_double.size } else { ty.bytes().into() }
+    }
+}
