@@ -1,0 +1,181 @@
+//! Compile time, compiler memory and run time of coinsc beside gcc and clang. `docs/testing.md` gives the method.
+
+#[path = "../testsuite/common/mod.rs"]
+mod common;
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
+use clap::{Parser, ValueEnum};
+
+use self::common::real_programs::{REAL_PROGRAMS, RealProgram};
+use self::common::{COINSC, Result, checked, require_packages};
+
+/// Measures real programs. Ratios are to the first compiler.
+#[derive(Parser)]
+struct Options {
+    /// Only these of lua, sqlite, zlib and bzip2
+    programs: Vec<String>,
+    #[arg(long, value_delimiter = ',', default_value = "gcc,clang,coinsc")]
+    compilers: Vec<Compiler>,
+    /// The level for all compilers
+    #[arg(long, default_value = "2")]
+    level: String,
+    /// More flags for coinsc
+    #[arg(long, allow_hyphen_values = true, value_delimiter = ' ')]
+    flags: Vec<String>,
+    /// How often each program is run; the least time counts
+    #[arg(long, default_value_t = 3)]
+    runs: u32,
+    /// Measure this coinsc instead of the one that cargo built
+    #[arg(long, default_value = COINSC)]
+    coinsc: String,
+    /// cargo passes this
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+enum Compiler {
+    Gcc,
+    Clang,
+    Tcc,
+    Coinsc,
+    /// coinsc's C, built by gcc -O2
+    Lir2c,
+}
+
+const ROUNDS: u32 = 10;
+
+/// What a command and its children used.
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    cpu_seconds: f64,
+    peak_megabytes: f64,
+}
+
+/// Compile time, the compiler's peak memory, and run time.
+type Figures = [f64; 3];
+
+fn main() -> Result {
+    let options = Options::parse();
+    if let Some(unknown) =
+        options.programs.iter().find(|name| !REAL_PROGRAMS.iter().any(|program| program.name == **name))
+    {
+        return Err(format!("there is no program {unknown}").into());
+    }
+    let is_chosen = |program: &&RealProgram| {
+        options.programs.is_empty() || options.programs.iter().any(|name| name == program.name)
+    };
+    let programs: Vec<_> = REAL_PROGRAMS.iter().filter(is_chosen).collect();
+    println!("{:16}{:>20}{:>20}{:>20}", format!("-O{}", options.level), "compile CPU s", "peak MB", "run CPU s");
+    let mut products = vec![[1.0; 3]; options.compilers.len()];
+    for program in &programs {
+        let figures = compare(program, &options)?;
+        for ((compiler, own), product) in options.compilers.iter().zip(&figures).zip(&mut products) {
+            let ratios: Figures = std::array::from_fn(|column| own[column] / figures[0][column]);
+            *product = std::array::from_fn(|column| product[column] * ratios[column]);
+            let cells: String =
+                own.iter().zip(ratios).map(|(figure, ratio)| format!("{figure:11.3} ({ratio:5.3}x)")).collect();
+            println!("{:8}{:8}{cells}", program.name, compiler.name());
+        }
+    }
+    println!("geometric means");
+    for (compiler, product) in options.compilers.iter().zip(products) {
+        let cells: String =
+            product.iter().map(|ratio| format!("{:18.3}x ", ratio.powf(1.0 / programs.len() as f64))).collect();
+        println!("{:8}{:8}{}", "", compiler.name(), cells.trim_end());
+    }
+    Ok(())
+}
+
+/// The builds take turns at running, so that a busy spell of the machine does not fall on one alone.
+fn compare(program: &RealProgram, options: &Options) -> Result<Vec<Figures>> {
+    let folder = tempfile::tempdir()?;
+    let executable = |compiler: &Compiler| folder.path().join(compiler.name());
+    let mut figures = Vec::new();
+    for compiler in &options.compilers {
+        let usage = compiler.build(program, &executable(compiler), options)?;
+        figures.push([usage.cpu_seconds, usage.peak_megabytes, f64::INFINITY]);
+    }
+    let (output, mut expected) = (folder.path().join("output"), None);
+    for _ in 0..options.runs {
+        for (compiler, [.., least]) in options.compilers.iter().zip(&mut figures) {
+            *least = measure(program.workload(&executable(compiler), ROUNDS).stdout(File::create(&output)?))?
+                .cpu_seconds
+                .min(*least);
+            let printed = std::fs::read(&output)?;
+            if *expected.get_or_insert_with(|| printed.clone()) != printed {
+                return Err(format!("{} prints something else when {} builds it", program.name, compiler.name()).into());
+            }
+        }
+    }
+    Ok(figures)
+}
+
+impl Compiler {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+
+    fn command(self, options: &Options) -> Result<Command> {
+        let package = match self {
+            Self::Gcc => "gcc",
+            Self::Clang => "clang-22",
+            Self::Tcc => "tcc",
+            Self::Coinsc | Self::Lir2c => {
+                let mut command = Command::new(&options.coinsc);
+                command.args(&options.flags);
+                return Ok(command);
+            }
+        };
+        require_packages(&[package]).map(|()| Command::new(package))
+    }
+
+    /// Measures the making of each object file, assembler included. Linking is not measured.
+    fn build(self, program: &RealProgram, executable: &Path, options: &Options) -> Result<Usage> {
+        let recipe = program.recipe()?;
+        let (mut total, mut outputs) = (Usage::default(), Vec::new());
+        let (goal, suffix) = if self == Self::Lir2c { ("--emit=c", "c") } else { ("-c", "o") };
+        for (index, source) in recipe.sources.iter().enumerate() {
+            let output = executable.with_extension(format!("{index}.{suffix}"));
+            let mut command = self.command(options)?;
+            let usage = measure(
+                command
+                    .args([&format!("-O{}", options.level), "-w", goal])
+                    .args(&recipe.flags)
+                    .arg(source)
+                    .arg("-o")
+                    .arg(&output),
+            )?;
+            total = Usage {
+                cpu_seconds: total.cpu_seconds + usage.cpu_seconds,
+                peak_megabytes: total.peak_megabytes.max(usage.peak_megabytes),
+            };
+            outputs.push(output);
+        }
+        let mut linker = if self == Self::Lir2c { Self::Gcc } else { self }.command(options)?;
+        checked(linker.args(["-O2", "-w"]).args(outputs).args(["-lm", "-o"]).arg(executable))?;
+        Ok(total)
+    }
+}
+
+fn measure(command: &mut Command) -> Result<Usage> {
+    let child = command.spawn()?.id() as libc::pid_t;
+    let mut status = 0;
+    // SAFETY: `rusage` is plain numbers, and both pointers are to live locals. The standard library cannot tell one
+    // child's peak memory.
+    let (waited, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::wait4(child, &mut status, 0, &mut usage), usage)
+    };
+    if waited != child || status != 0 {
+        return Err(format!("{command:?} failed").into());
+    }
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    Ok(Usage {
+        cpu_seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
+        peak_megabytes: usage.ru_maxrss as f64 / 1024.0,
+    })
+}

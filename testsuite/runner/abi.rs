@@ -1,0 +1,227 @@
+//! Random signatures, called from gcc's code into ours and from ours into gcc's. Both sides check every value.
+
+use std::process::Command;
+
+use fastrand::Rng;
+use libtest_mimic::Trial;
+
+use crate::build::{Build, Program, RUN_SECONDS, Route, compile};
+use crate::common::Result;
+use crate::process::run;
+use crate::{Options, trials};
+
+const FUNCTIONS: usize = 30;
+const MAX_PARAMETERS: usize = 14;
+
+/// Types that the default promotions change come first. `wide` is `__int128` where the target has it.
+const SCALARS: [(&str, Values); 18] = [
+    ("_Bool", Values::Integer(1)),
+    ("signed char", Values::Integer(8)),
+    ("unsigned char", Values::Integer(8)),
+    ("short", Values::Integer(16)),
+    ("unsigned short", Values::Integer(16)),
+    ("float", Values::Real),
+    ("int", Values::Integer(32)),
+    ("unsigned", Values::Integer(32)),
+    ("long long", Values::Integer(64)),
+    ("double", Values::Real),
+    ("long", Values::Integer(32)),
+    ("char *", Values::Pointer),
+    ("long double", Values::Real),
+    ("wide", Values::Wide),
+    ("float _Complex", Values::Complex),
+    ("double _Complex", Values::Complex),
+    ("long double _Complex", Values::Complex),
+    ("_Float128", Values::Real),
+];
+const PROMOTED_SCALARS: usize = 6;
+/// Those after these are drawn less often, since they send most aggregates to memory.
+const COMMON_SCALARS: usize = 12;
+
+const HEADER: &str = "\
+#include <stdarg.h>
+#ifdef __SIZEOF_INT128__
+typedef __int128 wide;
+#else
+typedef long long wide;
+#endif
+int printf(const char *, ...);
+extern int failures;
+#define CHECK(holds) ((holds) || (printf(\"%s:%d: %s\\n\", __FILE__, __LINE__, #holds), failures++))
+";
+
+#[derive(Clone, Copy)]
+enum Values {
+    Integer(u32),
+    Wide,
+    Real,
+    Complex,
+    Pointer,
+}
+
+/// A C type, with the path, type and values of each scalar that a value of it holds.
+#[derive(Clone)]
+struct Shape {
+    name: String,
+    leaves: Vec<(String, &'static str, Values)>,
+}
+
+struct Generator {
+    random: Rng,
+    header: String,
+    callers: String,
+    callees: String,
+    type_count: usize,
+}
+
+pub fn tests(options: &Options) -> Result<Vec<Trial>> {
+    let builds = options.builds(&[("0", Route::Native), ("2", Route::Native), ("2", Route::C)]);
+    Ok(options
+        .seeds(4, 200)
+        .flat_map(|seed| trials(&format!("abi/{seed}"), &builds, move |build| agrees(seed, build)))
+        .collect())
+}
+
+fn agrees(seed: u64, build: &Build) -> Result {
+    let folder = tempfile::tempdir()?;
+    let files = ["callers.c", "callees.c"].map(|name| folder.path().join(name));
+    for (path, text) in files.iter().zip(generate(seed)) {
+        std::fs::write(path, text)?;
+    }
+    let outcome = [(&files[0], &files[1]), (&files[1], &files[0])].into_iter().try_for_each(|(ours, theirs)| {
+        let object = theirs.with_extension("o");
+        compile(Command::new("gcc").args(["-O1", "-w", "-Wno-psabi", "-c", "-o"]).arg(&object).arg(theirs))?;
+        let program = Program::new(ours.clone(), &["-w", &format!("-Wl,{}", object.display())]);
+        let mut command = Command::new(build.executable(&program, folder.path())?);
+        run(&mut command, RUN_SECONDS)?.succeeded(&command).map(drop)
+    });
+    outcome.map_err(|error| format!("{error}\nthe sources are kept in {}", folder.keep().display()).into())
+}
+
+/// The file of callers and the file of callees.
+fn generate(seed: u64) -> [String; 2] {
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        header: HEADER.into(),
+        callers: String::new(),
+        callees: String::new(),
+        type_count: 0,
+    };
+    (0..FUNCTIONS).for_each(|index| generator.function(index));
+    let calls: String = (0..FUNCTIONS).map(|index| format!("    call{index}();\n")).collect();
+    let Generator { header, callers, callees, .. } = generator;
+    [
+        format!("{header}{callers}int failures;\nint main(void) {{\n{calls}    return failures != 0;\n}}\n"),
+        header + &callees,
+    ]
+}
+
+impl Generator {
+    fn function(&mut self, index: usize) {
+        let count = self.random.usize(1..=MAX_PARAMETERS);
+        let fixed = if self.random.u8(..3) == 0 { self.random.usize(1..=count) } else { count };
+        let is_variadic = fixed < count;
+        // The last fixed parameter must not be one that promotes either (C17 7.16.1.4).
+        let shapes: Vec<_> = (0..count).map(|position| self.shape(2, is_variadic && position + 1 >= fixed)).collect();
+        let result = self.shape(2, false);
+        let mut parameters: Vec<_> =
+            shapes[..fixed].iter().enumerate().map(|(position, shape)| format!("{} a{position}", shape.name)).collect();
+        parameters.extend(is_variadic.then(|| "...".to_owned()));
+        let prototype = format!("{} function{index}({})", result.name, parameters.join(", "));
+        self.header += &format!("{prototype};\n");
+
+        let (mut caller, mut callee) = (String::new(), String::new());
+        for (position, shape) in shapes.iter().enumerate() {
+            if position == fixed {
+                callee += &format!("    va_list list;\n    va_start(list, a{});\n", fixed - 1);
+            }
+            if position >= fixed {
+                callee += &format!("    {0} a{position} = va_arg(list, {0});\n", shape.name);
+            }
+            self.transfer(shape, &format!("a{position}"), &mut caller, &mut callee);
+        }
+        let arguments: Vec<_> = (0..count).map(|position| format!("a{position}")).collect();
+        caller += &format!("    {} result = function{index}({});\n", result.name, arguments.join(", "));
+        self.transfer(&result, "result", &mut callee, &mut caller);
+        self.callers += &format!("static void call{index}(void) {{\n{caller}}}\n");
+        self.callees += &format!("{prototype} {{\n{callee}    return result;\n}}\n");
+    }
+
+    /// Has the `sender` declare and fill a variable, and the `receiver` check its own of that name.
+    fn transfer(&mut self, shape: &Shape, variable: &str, sender: &mut String, receiver: &mut String) {
+        *sender += &format!("    {} {variable};\n", shape.name);
+        for (path, ty, values) in &shape.leaves {
+            let value = format!("({ty})({})", self.value(*values));
+            *sender += &format!("    {variable}{path} = {value};\n");
+            *receiver += &format!("    CHECK({variable}{path} == {value});\n");
+        }
+    }
+
+    fn value(&mut self, values: Values) -> String {
+        let (bits, real) = (self.random.u64(..), f64::from(self.random.i16(..)) / 8.0);
+        match values {
+            Values::Integer(width) => format!("{:#x}ull", bits >> (64 - width)),
+            Values::Wide => {
+                format!("(wide){} * {}", bits >> 34, if bits % 2 == 0 { "-0x1ffffffffll" } else { "0x100000001ll" })
+            }
+            Values::Real => format!("{real:?}"),
+            Values::Complex => format!("__builtin_complex({real:?}, {}.5)", bits % 1000),
+            Values::Pointer => format!("(char *)&failures + {}", bits % 4),
+        }
+    }
+
+    fn shape(&mut self, depth: u32, must_not_promote: bool) -> Shape {
+        if depth > 0 && self.random.u8(..5) < depth as u8 {
+            return self.aggregate(depth - 1);
+        }
+        let end = if self.random.u8(..4) == 0 { SCALARS.len() } else { COMMON_SCALARS };
+        let (name, values) = SCALARS[self.random.usize(if must_not_promote { PROMOTED_SCALARS } else { 0 }..end)];
+        Shape { name: name.into(), leaves: vec![(String::new(), name, values)] }
+    }
+
+    fn aggregate(&mut self, depth: u32) -> Shape {
+        let members: Vec<Shape> = (0..self.random.usize(1..=4)).map(|index| self.member(index, depth)).collect();
+        let is_union = self.random.u8(..5) == 0;
+        let attribute = match self.random.u8(..20) {
+            0 => "__attribute__((packed)) ",
+            1 => "__attribute__((aligned(16))) ",
+            _ => "",
+        };
+        self.type_count += 1;
+        let name = format!("type{}", self.type_count);
+        let declarations: String = members.iter().map(|member| &*member.name).collect();
+        self.header +=
+            &format!("typedef {} {attribute}{{{declarations} }} {name};\n", if is_union { "union" } else { "struct" });
+        let held = if is_union { std::slice::from_ref(&members[self.random.usize(..members.len())]) } else { &members };
+        Shape { name, leaves: held.iter().flat_map(|member| member.leaves.clone()).collect() }
+    }
+
+    /// The shape's name is the member's whole declaration.
+    fn member(&mut self, index: usize, depth: u32) -> Shape {
+        if self.random.u8(..6) == 0 {
+            let (ty, bits) =
+                [("unsigned char", 8), ("unsigned", 32), ("unsigned long long", 64)][self.random.usize(..3)];
+            let width = self.random.u32(1..=bits);
+            return Shape {
+                name: format!(" {ty} m{index} : {width};"),
+                leaves: vec![(format!(".m{index}"), ty, Values::Integer(width))],
+            };
+        }
+        let element = self.shape(depth, false);
+        let length = (self.random.u8(..5) == 0).then(|| self.random.usize(1..=3));
+        let subscripts =
+            length.map_or(vec![String::new()], |length| (0..length).map(|position| format!("[{position}]")).collect());
+        let within = |subscript: &String| {
+            element
+                .leaves
+                .iter()
+                .map(|(path, ty, values)| (format!(".m{index}{subscript}{path}"), *ty, *values))
+                .collect::<Vec<_>>()
+        };
+        let bound = length.map(|length| format!("[{length}]")).unwrap_or_default();
+        Shape {
+            name: format!(" {} m{index}{bound};", element.name),
+            leaves: subscripts.iter().flat_map(within).collect(),
+        }
+    }
+}

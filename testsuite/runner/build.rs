@@ -1,0 +1,141 @@
+//! Building a program with coinsc by one of its routes, and with gcc as the oracle.
+
+use std::fmt;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use clap::ValueEnum;
+
+use crate::common::{Result, cached_folder};
+use crate::process::{Ending, Run, run};
+
+const COMPILE_SECONDS: u64 = 900;
+pub const RUN_SECONDS: u64 = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Route {
+    /// Through our own back end
+    Native,
+    /// Through lir2c and gcc -O2
+    C,
+    /// Through LIR text, which must print again as it was read, and our own back end
+    Lir,
+}
+
+#[derive(Clone)]
+pub struct Build {
+    pub compiler: PathBuf,
+    pub level: String,
+    pub route: Route,
+    pub passes: Option<String>,
+}
+
+impl fmt::Display for Build {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "-O{} {}", self.level, format!("{:?}", self.route).to_lowercase())?;
+        self.passes.as_ref().map_or(Ok(()), |passes| write!(f, " {passes}"))
+    }
+}
+
+#[derive(Clone)]
+pub struct Program {
+    pub sources: Vec<PathBuf>,
+    pub flags: Vec<String>,
+}
+
+impl Program {
+    pub fn new(source: PathBuf, flags: &[impl AsRef<str>]) -> Self {
+        Self { sources: vec![source], flags: flags.iter().map(|flag| flag.as_ref().to_owned()).collect() }
+    }
+
+    /// What gcc's build does when `start` runs it. The answer is cached under the contents of the sources and `extra`.
+    pub fn oracle(&self, seconds: u64, extra: &[u8], start: impl FnOnce(&Path) -> Command) -> Result<Run> {
+        let mut key = DefaultHasher::new();
+        (&self.flags, extra).hash(&mut key);
+        self.sources.iter().try_for_each(|source| std::fs::read(source).map(|bytes| bytes.hash(&mut key)))?;
+        let folder = cached_folder(&format!("oracle/{:016x}", key.finish()), |folder| {
+            let scratch = tempfile::tempdir()?;
+            let executable = scratch.path().join("program");
+            compile(
+                Command::new("gcc")
+                    .arg("-w")
+                    .args(&self.sources)
+                    .args(&self.flags)
+                    .args(["-lm", "-o"])
+                    .arg(&executable),
+            )?;
+            let outcome = run(&mut start(&executable), seconds)?;
+            let status = if let Ending::Exit(status) = outcome.ending { status.to_string() } else { String::new() };
+            Ok(std::fs::write(folder.join("status"), status)
+                .and(std::fs::write(folder.join("stdout"), outcome.stdout))?)
+        })?;
+        let ending = std::fs::read_to_string(folder.join("status"))?.parse().map_or(Ending::Timeout, Ending::Exit);
+        Ok(Run { ending, stdout: std::fs::read_to_string(folder.join("stdout"))?, stderr: String::new() })
+    }
+}
+
+impl Build {
+    /// coinsc with this build's level and passes.
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.compiler);
+        command.arg(format!("-O{}", self.level)).arg("--verify-each");
+        command.args(self.passes.as_ref().map(|passes| format!("-coins:ssa={passes}")));
+        command
+    }
+
+    /// Makes the executable in `folder`.
+    pub fn executable(&self, program: &Program, folder: &Path) -> Result<PathBuf> {
+        let executable = folder.join("program");
+        let translated = program
+            .sources
+            .iter()
+            .enumerate()
+            .map(|(index, source)| self.translate(source, &program.flags, &folder.join(index.to_string())));
+        let inputs = translated.collect::<Result<Vec<_>>>()?;
+        let mut last = match self.route {
+            Route::Native => self.command(),
+            Route::Lir => Command::new(&self.compiler),
+            Route::C => Command::new("gcc"),
+        };
+        last.args((self.route == Route::C).then_some("-O2"));
+        let is_for_source =
+            |flag: &&String| self.route != Route::Native && (flag.starts_with("-std") || flag.starts_with("-D"));
+        compile(
+            last.args(inputs)
+                .args(program.flags.iter().filter(|flag| !is_for_source(flag)))
+                .args(["-lm", "-o"])
+                .arg(&executable),
+        )?;
+        Ok(executable)
+    }
+
+    /// Builds the program and runs it without arguments.
+    pub fn execute(&self, program: &Program) -> Result<Run> {
+        let folder = tempfile::tempdir()?;
+        run(Command::new(self.executable(program, folder.path())?).current_dir(&folder), RUN_SECONDS)
+    }
+
+    /// The file that stands for `source` on this route.
+    fn translate(&self, source: &Path, flags: &[String], stem: &Path) -> Result<PathBuf> {
+        let (form, extra) = match self.route {
+            Route::Native => return Ok(source.into()),
+            Route::C => ("c", None),
+            Route::Lir => ("lir", Some("-g")),
+        };
+        let path = stem.with_extension(form);
+        compile(self.command().args(flags).arg(source).arg(format!("--emit={form}")).args(extra).arg("-o").arg(&path))?;
+        if self.route == Route::Lir {
+            let again = compile(
+                Command::new(&self.compiler).args(["-g", "-S", "-coins:suffixoption=out-newlir", "-o", "-"]).arg(&path),
+            )?;
+            let first = Run { ending: again.ending, stdout: std::fs::read_to_string(&path)?, stderr: String::new() };
+            again.matches(&first).map_err(|error| format!("LIR text is not a fixed point: {error}"))?;
+        }
+        Ok(path)
+    }
+}
+
+pub fn compile(command: &mut Command) -> Result<Run> {
+    run(command, COMPILE_SECONDS)?.succeeded(command)
+}

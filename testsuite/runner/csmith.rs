@@ -1,0 +1,34 @@
+//! Csmith's random programs, whose checksums must be gcc's.
+
+use std::process::Command;
+
+use libtest_mimic::{Completion, Trial};
+
+use crate::Options;
+use crate::build::{Build, Program, Route};
+use crate::common::{Result, cached_folder, checked, require_packages};
+use crate::process::Ending;
+
+/// Csmith does not promise that a program ends. Nearly all that do take a few milliseconds.
+const ORACLE_SECONDS: u64 = 1;
+
+pub fn tests(options: &Options) -> Result<Vec<Trial>> {
+    let builds = options.builds(&[("0", Route::Native), ("2", Route::Native)]);
+    let trial =
+        |seed, build: Build| Trial::ignorable_test(format!("csmith/{seed} {build}"), move || Ok(agrees(seed, &build)?));
+    Ok(options.seeds(20, 300).flat_map(|seed| builds.iter().map(move |build| trial(seed, build.clone()))).collect())
+}
+
+fn agrees(seed: u64, build: &Build) -> Result<Completion> {
+    require_packages(&["csmith", "libcsmith-dev"])?;
+    let folder = cached_folder(&format!("csmith/{seed}"), |folder| {
+        checked(Command::new("csmith").args(["--seed", &seed.to_string(), "-o", "program.c"]).current_dir(folder))
+            .map(drop)
+    })?;
+    let program = Program::new(folder.join("program.c"), &["-w", "-I/usr/include/csmith"]);
+    let expected = program.oracle(ORACLE_SECONDS, &[], |executable| Command::new(executable))?;
+    if expected.ending == Ending::Timeout {
+        return Ok(Completion::ignored_with("gcc's build does not finish"));
+    }
+    build.execute(&program)?.matches(&expected).map(|()| Completion::Completed)
+}
