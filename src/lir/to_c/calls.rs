@@ -3,7 +3,7 @@
 use super::expression::{Expression, call};
 use super::function::FunctionWriter;
 use super::string_literal;
-use crate::lir::{AsmRole, InlineAsm, Inst, InstFlags, Op, Param, Signature, Value};
+use crate::lir::{AsmRole, InlineAsm, Inst, InstFlags, Op, Param, Signature, Type, Value};
 
 impl FunctionWriter<'_, '_> {
     /// Also writes the statements that move parameters to where the function expects them.
@@ -41,7 +41,7 @@ impl FunctionWriter<'_, '_> {
         let direct = function.callee(inst).filter(|&symbol| self.unit.is_function(symbol));
         let is_declared_alike = direct.is_some_and(|symbol| {
             let symbol = self.unit.resolved(symbol);
-            can_call(self.unit.signatures[symbol].get_or_insert(signature), signature)
+            can_call(self.unit.signatures[symbol].get_or_insert_with(|| declaration_for(signature)), signature)
         });
         let callee = match direct {
             Some(symbol) if is_declared_alike => self.unit.symbol_name(symbol).to_owned(),
@@ -193,6 +193,17 @@ impl FunctionWriter<'_, '_> {
     }
 }
 
+/// C would widen it, were it a variadic argument.
+fn is_promoted_float(param: &Param) -> bool {
+    param.scalar_type() == Some(Type::F32)
+}
+
+/// A call without a prototype counts all its arguments as fixed, but the next call may have others.
+fn declaration_for(call: &Signature) -> Signature {
+    let is_unprototyped = call.variadic_after == Some(call.params.len() as u32) && !call.params.iter().any(is_promoted_float);
+    Signature { variadic_after: call.variadic_after.map(|fixed| if is_unprototyped { fixed.min(1) } else { fixed }), ..call.clone() }
+}
+
 /// Whether a function that is `declared` so takes and returns what the call `passes` and expects, signs aside.
 fn can_call(declared: &Signature, passes: &Signature) -> bool {
     let alike = |first: &[Param], second: &[Param]| {
@@ -206,7 +217,7 @@ fn can_call(declared: &Signature, passes: &Signature) -> bool {
     let (wanted, given) = fixed.map_or((&declared.params[..], Some(&passes.params[..])), |fixed| {
         (&declared.params[..fixed], passes.params.get(..fixed))
     });
-    let keeps_floats = fixed.is_none() || declared.variadic_after == passes.variadic_after;
+    let keeps_floats = fixed.is_none_or(|fixed| !passes.params.iter().skip(fixed).any(is_promoted_float));
     let ignores_result = passes.results.is_empty() && declared.aggregate_result().is_none();
     keeps_floats
         && given.is_some_and(|given| alike(wanted, given))

@@ -68,7 +68,7 @@ impl Unit<'_> {
             .filter(|&main| self.globals.symbols[main].linkage == Linkage::Exported)?;
         Some((
             main,
-            self.signatures[main].filter(|_| matches!(self.globals.symbols[main].contents, Contents::Function))?,
+            self.signatures[main].as_ref().filter(|_| matches!(self.globals.symbols[main].contents, Contents::Function))?,
         ))
     }
 
@@ -82,8 +82,8 @@ impl Unit<'_> {
     fn declaration(&mut self, symbol: Symbol) -> String {
         let name = self.names.of(symbol).to_owned();
         let declared = if self.is_function(symbol) {
-            let signature = self.signatures[self.resolved(symbol)];
-            self.prototype(signature.unwrap_or(&Signature::default()), &name, &[])
+            let signature = self.signatures[self.resolved(symbol)].clone();
+            self.prototype(&signature.unwrap_or_default(), &name, &[])
         } else {
             self.object_declarator(symbol)
         };
@@ -126,7 +126,7 @@ impl Unit<'_> {
         }
         let mut hints = flagged(&HINTS);
         hints.retain(|hint| {
-            hint != "__pure__" || self.signatures[symbol].is_some_and(|signature| !signature.results.is_empty())
+            hint != "__pure__" || self.signatures[symbol].as_ref().is_some_and(|signature| !signature.results.is_empty())
         });
         let attributes = attributes.iter().map(|attribute| format!(" __attribute__(({attribute}))"));
         attributes.chain(hints.iter().map(|hint| format!(" lir_hint({hint})"))).collect()

@@ -37,7 +37,7 @@ pub fn to_c(module: &Module, positions: Positions) -> Result<String, String> {
     let defined =
         || module.functions.iter().filter(|function| globals.symbols[function.symbol].linkage != Linkage::Imported);
     for function in defined() {
-        unit.signatures[function.symbol] = Some(&function.signature);
+        unit.signatures[function.symbol] = Some(Signature::clone(&function.signature));
         unit.is_needed[function.symbol] = true;
     }
     let mut bodies = String::new();
@@ -60,7 +60,7 @@ struct Unit<'a> {
     positions: Positions,
     names: Names,
     /// How each function is declared: as it is defined, or else as it is first called.
-    signatures: SecondaryMap<Symbol, Option<&'a Signature>>,
+    signatures: SecondaryMap<Symbol, Option<Signature>>,
     is_needed: SecondaryMap<Symbol, bool>,
     aggregates: FxHashMap<Aggregate, String>,
     support_names: FxHashSet<String>,

@@ -1,0 +1,4 @@
+#ifndef PARTLY
+#define PARTLY
+#endif
+unguarded
