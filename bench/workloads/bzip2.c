@@ -3,7 +3,7 @@
 #include "bzlib.h"
 #include "corpus.h"
 
-enum { SIZE = 200000 };
+enum { SIZE = 300000 };
 
 static char packed[2 * SIZE], unpacked[SIZE];
 

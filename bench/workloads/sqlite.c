@@ -3,7 +3,7 @@
 #include "corpus.h"
 #include "sqlite3.h"
 
-enum { CUSTOMERS = 1500, ORDERS = 12000, LOOKUPS = 8000 };
+enum { CUSTOMERS = 3000, ORDERS = 22000, LOOKUPS = 15000 };
 
 static const char *const reports[] = {
     "SELECT region, count(*), sum(quantity * price), round(avg(price), 3) FROM orders JOIN customers"

@@ -89,6 +89,6 @@ part("compiler", function()
   return sum
 end)
 
-for _ = 1, tonumber((...)) do
+for _ = 1, 3 * tonumber((...)) do
   for _, each in ipairs(parts) do print(each.name, each.run()) end
 end

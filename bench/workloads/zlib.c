@@ -3,7 +3,7 @@
 #include "corpus.h"
 #include "zlib.h"
 
-enum { SIZE = 360000, STEP = 16384 };
+enum { SIZE = 220000, STEP = 16384 };
 
 static unsigned char packed[2 * SIZE], unpacked[SIZE + STEP];
 

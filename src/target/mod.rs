@@ -56,6 +56,8 @@ pub struct Target {
     pub max_align: u32,
     pub allows_unaligned_access: bool,
     pub va_list: VaList,
+    /// The folder under `runtime/include` with the headers that only this family of machines has.
+    pub header_folder: &'static str,
     /// The macros that name the machine, with their values.
     pub macros: &'static [(&'static str, &'static str)],
 }

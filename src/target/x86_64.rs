@@ -15,6 +15,7 @@ pub const X86_64: Target = Target {
     max_align: 16,
     allows_unaligned_access: true,
     va_list: VaList::Record(Layout { size: 24, align: 8 }),
+    header_folder: "x86",
     macros: &[
         ("__x86_64__", "1"),
         ("__x86_64", "1"),

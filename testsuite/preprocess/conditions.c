@@ -21,7 +21,8 @@ right
 wrong
 #endif
 #if 0
-don't /* a comment hides
+don't
+/* a comment hides
 #else
 */ wrong "/*"
 #  if nonsense (

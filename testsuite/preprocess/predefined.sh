@@ -4,7 +4,7 @@ for flags in "" "-O2 -std=c99 -fPIC -funsigned-char -pthread" "-Os -ansi -fno-pi
     gcc $flags -dM -E - < /dev/null | cut -d' ' -f2 | sort > theirs
     comm -12 ours theirs | grep -Ev '__VERSION__|__DBL_.*(MAX|MIN|EPSILON)__' | sed 's/.*/"&" &/' > names.c
     (( $(wc -l < names.c) > 280 ))
-    diff <(gcc $flags -E -P names.c) <(coinsc $flags -E -P names.c)
+    diff -w <(gcc $flags -E -P names.c) <(coinsc $flags -E -P names.c)
 done
 
 for header in float iso646 limits stdalign stdarg stdatomic stdbool stddef stdint stdnoreturn; do

@@ -61,7 +61,7 @@ static void integers(__m128i a, __m128i b) {
 }
 
 int main(void) {
-    unsigned a, b, c, d;
+    unsigned a, b, c = 0, d;
     floats(_mm_set_ps(-1.5f, 2, 1e6f, -2.5f), _mm_setr_ps(4, 1e6f, 0.25f, 9));
     doubles(_mm_set_pd(3.5, -1e3 / 3), _mm_setr_pd(2, 3.5));
     integers(_mm_setr_epi16(1, -2, 32767, -32768, 255, -256, 77, 0x1234), _mm_set_epi32(0x12348000, -1, 0x7fff0001, 0xff01));

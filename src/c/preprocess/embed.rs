@@ -67,9 +67,10 @@ impl Preprocessor<'_> {
             }
             words.push(token);
         }
-        let limit = self.embed_parameters(&words).ok()?.limit.map_or(1, |limit| limit.min(1));
-        let (bytes, _) = self.read_resource(&name, limit).ok()?;
-        Some(if bytes.is_empty() { 2 } else { 1 })
+        let limit =
+            self.embed_parameters(&words).ok().map(|parameters| parameters.limit.map_or(1, |limit| limit.min(1)));
+        let resource = limit.and_then(|limit| self.read_resource(&name, limit).ok());
+        Some(resource.map_or(0, |(bytes, _)| if bytes.is_empty() { 2 } else { 1 }))
     }
 
     fn embed_parameters<'t>(&mut self, mut words: &'t [Token]) -> Result<Parameters<'t>, Diagnostic> {

@@ -27,6 +27,7 @@ macro_rules! embedded_headers {
 const EMBEDDED_HEADERS: &[(&str, &[u8])] = embedded_headers! {
     "float.h" "iso646.h" "limits.h" "stdalign.h" "stdarg.h" "stdatomic.h" "stdbool.h" "stdckdint.h" "stddef.h"
     "stdint.h" "stdnoreturn.h"
+    "x86/cpuid.h" "x86/emmintrin.h" "x86/immintrin.h" "x86/mm_malloc.h" "x86/x86intrin.h" "x86/xmmintrin.h"
 };
 
 /// The folders that the command line names for headers.
@@ -113,6 +114,7 @@ pub struct Headers {
     by_path: FxHashMap<Vec<u8>, Option<HeaderId>>,
     by_inode: FxHashMap<(u64, u64), HeaderId>,
     dependencies: Vec<Dependency>,
+    machine_folder: &'static str,
     trigraphs: bool,
 }
 
@@ -126,6 +128,7 @@ impl Headers {
             by_path: FxHashMap::default(),
             by_inode: FxHashMap::default(),
             dependencies: Vec::new(),
+            machine_folder: target.header_folder,
             trigraphs,
         }
     }
@@ -193,7 +196,9 @@ impl Headers {
 
     fn read(&mut self, path: &Path) -> io::Result<Option<HeaderId>> {
         if let Ok(name) = path.strip_prefix(EMBEDDED_FOLDER) {
-            let embedded = EMBEDDED_HEADERS.iter().find(|(known, _)| name.as_os_str() == *known);
+            let names = [name, &Path::new(self.machine_folder).join(name)];
+            let embedded =
+                EMBEDDED_HEADERS.iter().find(|(known, _)| names.iter().any(|name| name.as_os_str() == *known));
             return Ok(embedded.map(|(_, bytes)| self.add(bytes.to_vec())));
         }
         let file = match File::open(path) {

@@ -200,8 +200,12 @@ fn is_promoted_float(param: &Param) -> bool {
 
 /// A call without a prototype counts all its arguments as fixed, but the next call may have others.
 fn declaration_for(call: &Signature) -> Signature {
-    let is_unprototyped = call.variadic_after == Some(call.params.len() as u32) && !call.params.iter().any(is_promoted_float);
-    Signature { variadic_after: call.variadic_after.map(|fixed| if is_unprototyped { fixed.min(1) } else { fixed }), ..call.clone() }
+    let is_unprototyped =
+        call.variadic_after == Some(call.params.len() as u32) && !call.params.iter().any(is_promoted_float);
+    Signature {
+        variadic_after: call.variadic_after.map(|fixed| if is_unprototyped { fixed.min(1) } else { fixed }),
+        ..call.clone()
+    }
 }
 
 /// Whether a function that is `declared` so takes and returns what the call `passes` and expects, signs aside.

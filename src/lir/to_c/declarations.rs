@@ -68,7 +68,9 @@ impl Unit<'_> {
             .filter(|&main| self.globals.symbols[main].linkage == Linkage::Exported)?;
         Some((
             main,
-            self.signatures[main].as_ref().filter(|_| matches!(self.globals.symbols[main].contents, Contents::Function))?,
+            self.signatures[main]
+                .as_ref()
+                .filter(|_| matches!(self.globals.symbols[main].contents, Contents::Function))?,
         ))
     }
 
@@ -126,7 +128,8 @@ impl Unit<'_> {
         }
         let mut hints = flagged(&HINTS);
         hints.retain(|hint| {
-            hint != "__pure__" || self.signatures[symbol].as_ref().is_some_and(|signature| !signature.results.is_empty())
+            hint != "__pure__"
+                || self.signatures[symbol].as_ref().is_some_and(|signature| !signature.results.is_empty())
         });
         let attributes = attributes.iter().map(|attribute| format!(" __attribute__(({attribute}))"));
         attributes.chain(hints.iter().map(|hint| format!(" lir_hint({hint})"))).collect()

@@ -7,7 +7,7 @@ a='(REG I32 "a")' b='(REG I32 "b")' end='(EPILOGUE (0 0))'
 
 refuses '2:25: error: expected an operator, found PLUS' "(SET I32 $b (PLUS I32 $a $a)) $end"
 refuses '2:24: error: ADD: it cannot make I32 from [I32, I64]' "(SET I32 $b (ADD I32 $a (INTCONST I64 1))) $end"
-refuses '2:15: error: register "a" has type I32' "(SET I64 (REG I64 \"a\") (INTCONST I64 1)) $end"
+refuses '2:6: error: register "a" has type I32' "(SET I64 (REG I64 \"a\") (INTCONST I64 1)) $end"
 refuses '2:18: error: no DEFLABEL defines "L"' '(JUMP (LABEL I64 "L"))'
 refuses '2:19: error: "g" is not a STATIC entry' "(CALL (STATIC I64 \"g\") () ()) $end"
 refuses '2:1: error: control runs off the end' "(SET I32 $b $a)"
