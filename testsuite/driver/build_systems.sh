@@ -2,7 +2,6 @@
 # Autoconf with libtool, CMake and Meson each build a shared library and a program that uses it.
 echo 'int answer(void) { static int value = 42; return value++; }' > answer.c
 printf '#include <stdio.h>\nint answer(void);\nint main(void) { printf("%%d\\n", answer()); }\n' > main.c
-export CC=coinsc
 
 cat > configure.ac <<'END'
 AC_INIT([answer], [1])

@@ -12,6 +12,8 @@ pub struct Directives {
     /// What the program prints, where gcc cannot say.
     pub prints: Option<String>,
     pub packages: Vec<String>,
+    /// The Debian source package that a script starts in.
+    pub source: Option<String>,
     diagnostics: Vec<Diagnostic>,
 }
 
@@ -76,6 +78,7 @@ impl Directives {
             "program" => self.program = Some(words()?),
             "passes" => self.pass_lists.extend(words()?),
             "prints" => self.prints.get_or_insert_default().extend([value, "\n"]),
+            "source" => self.source = Some(value.to_owned()),
             "needs" => self.packages.extend(words()?),
             _ => {}
         }

@@ -9,7 +9,7 @@ use crate::build::{Build, Program, RUN_SECONDS, Route};
 use crate::common::{Result, project_path, require_packages};
 use crate::directives::{Directives, Invocation};
 use crate::process::{Ending, Run, run, text};
-use crate::{Options, trials};
+use crate::{Options, debian, trials};
 
 const USUAL_BUILDS: [(&str, Route); 7] = [
     ("0", Route::Native),
@@ -23,12 +23,16 @@ const USUAL_BUILDS: [(&str, Route); 7] = [
 
 /// Folders of this name, and the runner's own, hold no tests.
 const OTHER_FOLDERS: [&str; 3] = ["inputs", "runner", "common"];
-const SCRIPT_SECONDS: u64 = 300;
+/// The scripts in this folder take minutes, so they belong to the full run alone.
+const LONG_FOLDER: &str = "packages";
+const SCRIPT_SECONDS: u64 = 3600;
+const SHOWN_LINES: usize = 40;
 
 pub fn tests(options: &Options) -> Result<Vec<Trial>> {
     let root = project_path("testsuite");
     let mut tests = Vec::new();
-    for path in files_under(&root)? {
+    for path in files_under(&root)?.into_iter().filter(|path| options.full || !path.starts_with(root.join(LONG_FOLDER)))
+    {
         let comment = match path.extension().and_then(|suffix| suffix.to_str()) {
             Some("c" | "S") => "//",
             Some("lir") => ";",
@@ -107,20 +111,30 @@ impl FileTest {
         build.execute(&program)?.matches(&expected)
     }
 
-    /// Runs the script in an empty folder, with `coinsc` on the path and the functions of `prelude.sh`.
+    /// Runs the script in a folder of its own, with `coinsc` on the path and the functions of `prelude.sh`.
     fn script(&self) -> Result {
         require_packages(&self.directives.packages.iter().map(String::as_str).collect::<Vec<_>>())?;
-        let (scratch, programs) = (tempfile::tempdir()?, tempfile::tempdir()?);
-        std::os::unix::fs::symlink(&self.compiler, programs.path().join("coinsc"))?;
-        let mut command = Command::new("bash");
-        command.arg(&self.path).current_dir(&scratch).env("BASH_ENV", project_path("testsuite/runner/prelude.sh"));
-        command.env("PATH", format!("{}:{}", programs.path().display(), std::env::var("PATH")?));
-        command.env("TESTSUITE", project_path("testsuite"));
-        let outcome = run(&mut command, SCRIPT_SECONDS)?;
-        if outcome.ending == Ending::Exit(0) {
-            Ok(())
-        } else {
-            Err(format!("{}{}{}", outcome.stdout, outcome.stderr, outcome.ending).into())
+        let scratch = tempfile::Builder::new().prefix("coinsc-test").tempdir()?;
+        let (programs, folder) = (scratch.path().join("bin"), scratch.path().join("work"));
+        std::fs::create_dir(&programs)?;
+        std::os::unix::fs::symlink(&self.compiler, programs.join("coinsc"))?;
+        match &self.directives.source {
+            Some(package) => debian::unpack(package, &folder)?,
+            None => std::fs::create_dir(&folder)?,
         }
+        let mut command = Command::new("bash");
+        command.arg(&self.path).current_dir(&folder).env("BASH_ENV", project_path("testsuite/runner/prelude.sh"));
+        command.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH")?));
+        let outcome = run(command.env("CC", "coinsc"), SCRIPT_SECONDS)?;
+        if outcome.ending == Ending::Exit(0) {
+            return Ok(());
+        }
+        let (stdout, stderr) = (last_lines(&outcome.stdout), last_lines(&outcome.stderr));
+        Err(format!("{stdout}\n{stderr}\n{}; the files are kept in {}", outcome.ending, scratch.keep().display())
+            .into())
     }
+}
+
+fn last_lines(text: &str) -> &str {
+    &text[text.rmatch_indices('\n').nth(SHOWN_LINES).map_or(0, |(end, _)| end + 1)..]
 }

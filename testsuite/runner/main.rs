@@ -5,6 +5,7 @@ mod build;
 #[path = "../common/mod.rs"]
 mod common;
 mod csmith;
+mod debian;
 mod directives;
 mod files;
 mod process;

@@ -25,7 +25,7 @@ pub enum Builtin {
     Pragma,
     HasInclude(Search),
     HasEmbed,
-    HasBuiltin,
+    HasFunction,
     HasAttribute,
     HasStandardAttribute,
 }
@@ -44,7 +44,7 @@ const BUILTINS: [(&str, Builtin); 17] = [
     ("__has_include", Builtin::HasInclude(Search::FromStart)),
     ("__has_include_next", Builtin::HasInclude(Search::AfterCurrent)),
     ("__has_embed", Builtin::HasEmbed),
-    ("__has_builtin", Builtin::HasBuiltin),
+    ("__has_builtin", Builtin::HasFunction),
     ("__has_attribute", Builtin::HasAttribute),
     ("__has_cpp_attribute", Builtin::HasAttribute),
     ("__has_c_attribute", Builtin::HasStandardAttribute),
@@ -141,7 +141,7 @@ impl Preprocessor<'_> {
         let name = self.spelling(&name);
         let attribute = without_underscores(name);
         Some(match (query, scope) {
-            (Builtin::HasBuiltin, _) => u32::from(features::has_builtin(name)),
+            (Builtin::HasFunction, _) => u32::from(features::has_builtin(name)),
             (_, Some(scope)) => {
                 u32::from(without_underscores(self.spelling(&scope)) == b"gnu" && features::has_attribute(attribute))
             }

@@ -1,0 +1,4 @@
+# Autoconf with libtool, and a large interpreter loop.
+# source: pcre2
+./configure --disable-static
+make check

@@ -1,0 +1,4 @@
+# Autoconf with gnulib and gnulib's own tests.
+# source: sed
+./configure
+make check

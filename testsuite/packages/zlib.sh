@@ -1,0 +1,4 @@
+# A hand-written configure script, and a shared library.
+# source: zlib
+./configure
+make test
