@@ -1,5 +1,5 @@
-# Autoconf with libtool, atomic builtins and versioned symbols.
-# source: jansson
+# Autoconf with libtool, and a matcher built on computed gotos.
+# source: libonig
 # needs: autoconf automake libtool
 autoreconf -fi
 ./configure --disable-static
