@@ -1,7 +1,30 @@
 //! The build script: turns the grammars and the machine descriptions into Rust under `OUT_DIR`.
 
-fn main() {
+// The descriptions need only part of the operator table.
+#[expect(dead_code)]
+#[path = "../src/lir/op.rs"]
+mod op;
+mod tmd;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build");
     println!("cargo::rerun-if-changed=grammar");
-    lalrpop::Configuration::new().set_in_dir("grammar").process().expect("the grammars are valid");
+    lalrpop::Configuration::new().set_in_dir("grammar").process()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for entry in fs::read_dir("targets")? {
+        let name = entry?.file_name();
+        let description = Path::new("targets").join(&name).join(&name).with_extension("tmd");
+        if description.exists() {
+            println!("cargo::rerun-if-changed={}", description.display());
+            match tmd::compile(&fs::read_to_string(&description)?) {
+                Ok(rust) => fs::write(out.join(name).with_extension("rs"), rust)?,
+                Err(error) => println!("cargo::error={}:{}: {}", description.display(), error.line, error.message),
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,8 +1,11 @@
 //! An optimising, retargetable C compiler. ARCHITECTURE.md is the map of these modules.
 
 pub mod analysis;
+pub mod backend;
 pub mod c;
 pub mod driver;
 pub mod lir;
 pub mod support;
 pub mod target;
+#[path = "../targets/mod.rs"]
+mod targets;

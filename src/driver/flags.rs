@@ -4,7 +4,8 @@
 use super::Outcome;
 use super::arguments::Code;
 use super::rewrite::unknown_option;
-use super::settings::{Settings, StackProtector};
+use super::settings::Settings;
+use crate::backend::StackProtector;
 use crate::lir::{Relocation, Visibility};
 
 type Switch = fn(&mut Settings, bool);

@@ -6,14 +6,14 @@ use super::arguments::Emit;
 use super::coins::Stage;
 use super::inputs::{Language, Source};
 use super::output::Destination;
-use super::settings::{Goal, Settings};
+use super::settings::{Goal, Level, Settings};
 use super::{Failure, Outcome, dependencies, tell};
 use crate::c::preprocess::{self, Preprocessed, Purpose};
-use crate::lir;
 use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
 use crate::support::render::Report;
 use crate::support::source::SourceMap;
+use crate::{backend, lir};
 
 /// The text that the goal wants from `source`, if it wants any: assembly, unless the goal is an earlier form.
 pub fn translate(source: &Source, settings: &Settings) -> Outcome<Option<Vec<u8>>> {
@@ -139,9 +139,23 @@ impl Unit<'_> {
         Ok(())
     }
 
-    fn generate_code(&mut self, _module: lir::Module) -> Outcome<Vec<u8>> {
-        // LEAD: settings.code, settings.level.
-        Err("the back end is not part of this build".into())
+    fn generate_code(&mut self, module: lir::Module) -> Outcome<Vec<u8>> {
+        let Settings { code, level, coins, passes, .. } = self.settings;
+        let options = backend::Options {
+            optimise: *level != Level::None,
+            clean_up: *level != Level::None && coins.pass_list.is_none(),
+            small: *level == Level::Size,
+            verify: passes.verify_each || coins.verifies || cfg!(debug_assertions),
+            debug_info: code.debug_info,
+            keep_frame_pointer: code.keeps_frame_pointer,
+            function_sections: code.function_sections,
+            data_sections: code.data_sections,
+            stack_protector: code.stack_protector,
+        };
+        backend::compile(module, &options).map_err(|backend::Error { position, message }| {
+            tell(&format!("{position}: error: {message}\n"));
+            Failure::Reported
+        })
     }
 
     fn c_text(&self, module: &lir::Module) -> Outcome<Vec<u8>> {

@@ -10,6 +10,7 @@ use super::coins::CoinsSettings;
 use super::inputs::{self, Item, Source};
 use super::output::Destination;
 use super::{Failure, Outcome, flags};
+use crate::backend::StackProtector;
 use crate::c::dialect::{Dialect, Standard};
 use crate::c::preprocess::{self, MacroOption, Purpose, SearchPath};
 use crate::lir::text::Positions;
@@ -38,15 +39,6 @@ pub enum Level {
     Full,
     Aggressive,
     Size,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum StackProtector {
-    #[default]
-    None,
-    /// `-fstack-protector`, which is given the wider cover of `-fstack-protector-strong`.
-    Strong,
-    All,
 }
 
 /// How the code is to be laid out and linked.

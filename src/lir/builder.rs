@@ -50,6 +50,14 @@ impl<'f> Builder<'f> {
         Builder { next, ..Self::before(function, inst) }
     }
 
+    /// Inserts where an operand is read: before the instruction or, for a phi, at the end of that predecessor.
+    pub fn before_use(function: &'f mut Function, inst: Inst, position: usize) -> Self {
+        match function.block_of(inst).filter(|_| function.op(inst) == Op::Phi) {
+            Some(block) => Self::before(function, function.terminator(function.predecessors(block)[position])),
+            None => Self::before(function, inst),
+        }
+    }
+
     pub fn block(&self) -> Block {
         self.block
     }

@@ -1,0 +1,151 @@
+//! The S-expressions of a description, with `foreach` expanded. Each form keeps its line for messages.
+
+use logos::Logos;
+
+#[derive(Debug)]
+pub struct Error {
+    pub line: usize,
+    pub message: String,
+}
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug)]
+pub struct Form {
+    pub line: usize,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Word(String),
+    Text(String),
+    List(Vec<Form>),
+}
+
+#[derive(Logos)]
+#[logos(skip r"\s+")]
+#[logos(skip(r";[^\n]*", allow_greedy = true))]
+enum Token {
+    #[token("(")]
+    Open,
+    #[token(")")]
+    Close,
+    #[regex(r#""[^"]*""#)]
+    Text,
+    #[regex(r#"[^\s();"]+"#)]
+    Word,
+}
+
+pub fn read(text: &str) -> Result<Vec<Form>> {
+    let mut open = vec![(1, Vec::new())];
+    let (mut line, mut counted) = (1, 0);
+    for (token, span) in Token::lexer(text).spanned() {
+        line += text[counted..span.start].matches('\n').count();
+        counted = span.start;
+        let spelling = &text[span];
+        let form = match token {
+            Ok(Token::Open) => {
+                open.push((line, Vec::new()));
+                continue;
+            }
+            Ok(Token::Close) if open.len() > 1 => {
+                let (line, items) = open.remove(open.len() - 1);
+                Form { line, kind: Kind::List(items) }
+            }
+            Ok(Token::Word) => Form { line, kind: Kind::Word(spelling.into()) },
+            Ok(Token::Text) => Form { line, kind: Kind::Text(spelling.trim_matches('"').into()) },
+            _ => return Err(Error { line, message: "unmatched `)` or `\"`".into() }),
+        };
+        open.last_mut().expect("the file itself stays open").1.push(form);
+    }
+    let (line, forms) = open.remove(open.len() - 1);
+    if !open.is_empty() {
+        return Err(Error { line, message: "this list is never closed".into() });
+    }
+    let mut expanded = Vec::new();
+    forms.into_iter().try_for_each(|form| expand(form, &mut expanded))?;
+    Ok(expanded)
+}
+
+fn expand(form: Form, out: &mut Vec<Form>) -> Result<()> {
+    let ("foreach", operands) = form.headed()? else {
+        out.push(form);
+        return Ok(());
+    };
+    let [variables, rows, body @ ..] = operands else { return form.fail("expected (foreach VARIABLES ROWS FORM...)") };
+    let names = variables.items().iter().map(Form::word).collect::<Result<Vec<_>>>()?;
+    for row in rows.list()? {
+        let values = if variables.list().is_ok() { row.list()? } else { std::slice::from_ref(row) };
+        if values.len() != names.len() {
+            return row.fail(format!("expected {} values", names.len()));
+        }
+        let mut bindings: Vec<_> = names.iter().copied().zip(values).collect();
+        // `@size` must not be read as `@s` followed by `ize`.
+        bindings.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+        body.iter().try_for_each(|form| expand(form.substitute(&bindings), out))?;
+    }
+    Ok(())
+}
+
+impl Form {
+    pub fn fail<T>(&self, message: impl Into<String>) -> Result<T> {
+        Err(Error { line: self.line, message: message.into() })
+    }
+
+    pub fn word(&self) -> Result<&str> {
+        if let Kind::Word(word) = &self.kind { Ok(word) } else { self.fail("expected a word") }
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        if let Kind::Text(text) = &self.kind { Ok(text) } else { self.fail("expected a string") }
+    }
+
+    pub fn list(&self) -> Result<&[Form]> {
+        if let Kind::List(items) = &self.kind { Ok(items) } else { self.fail("expected a list") }
+    }
+
+    pub fn number(&self) -> Result<i64> {
+        self.word()?.parse().or_else(|_| self.fail("expected a number"))
+    }
+
+    /// The items of a list, or else this form alone.
+    pub fn items(&self) -> &[Form] {
+        self.list().unwrap_or(std::slice::from_ref(self))
+    }
+
+    /// A list that starts with a word, as that word and the rest.
+    pub fn headed(&self) -> Result<(&str, &[Form])> {
+        match self.list()? {
+            [head, rest @ ..] => Ok((head.word()?, rest)),
+            [] => self.fail("expected a list that starts with a word"),
+        }
+    }
+
+    /// The position of this word among `names`.
+    pub fn position_in<'n>(&self, what: &str, names: impl IntoIterator<Item = &'n String>) -> Result<usize> {
+        let word = self.word()?;
+        names
+            .into_iter()
+            .position(|name| name == word)
+            .map_or_else(|| self.fail(format!("unknown {what} `{word}`")), Ok)
+    }
+
+    fn substitute(&self, bindings: &[(&str, &Form)]) -> Form {
+        let inside = |text: &str| {
+            bindings.iter().fold(text.to_owned(), |text, (name, value)| match &value.kind {
+                Kind::Word(value) | Kind::Text(value) => text.replace(name, value),
+                Kind::List(_) => text,
+            })
+        };
+        let kind = match &self.kind {
+            Kind::Word(word) => match bindings.iter().find(|(name, _)| name == word) {
+                Some((_, value)) => value.kind.clone(),
+                None => Kind::Word(inside(word)),
+            },
+            Kind::Text(text) => Kind::Text(inside(text)),
+            Kind::List(items) => Kind::List(items.iter().map(|item| item.substitute(bindings)).collect()),
+        };
+        Form { line: self.line, kind }
+    }
+}

@@ -1,0 +1,188 @@
+//! Writes assembly for the GNU assembler and ELF.
+
+mod data;
+mod inline_asm;
+mod printer;
+mod text;
+
+pub use printer::Printer;
+pub use text::Text;
+
+use rustc_hash::FxHashMap;
+
+use super::description::{TemplatePiece, Traits};
+use super::frame::{self, Frame};
+use super::machine::Machine;
+use super::machine_code::{MachineFunction, MachineInst, Opcode, Operand};
+use super::{Options, Result};
+use crate::lir::{Block, Globals, Label, Location, Symbol};
+use crate::support::index::{EntityRef, SecondaryMap};
+
+pub(super) struct Assembly<'a> {
+    machine: &'static dyn Machine,
+    options: &'a Options,
+    text: Text,
+    /// The constants of all functions, each with its number.
+    constants: FxHashMap<(u128, u8), usize>,
+    /// The symbols that code or data name.
+    referenced: SecondaryMap<Symbol, bool>,
+    /// Counts inline assembly statements, for the labels that must differ between them.
+    asm_count: u32,
+    location: Option<Location>,
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(machine: &'static dyn Machine, globals: &Globals, options: &'a Options) -> Self {
+        let mut text = Text::default();
+        text.put("\t.file\t").string(globals.name.rsplit('/').next().unwrap_or_default().as_bytes()).put("\n");
+        if options.debug_info {
+            for (file, name) in &globals.files {
+                text.put("\t.file\t").number(file.index() + 1).put(" ").string(name.as_bytes()).put("\n");
+            }
+        }
+        for assembly in &globals.assembly {
+            text.put("\t.text\n").put(assembly).put("\n");
+        }
+        let (constants, referenced) = Default::default();
+        Assembly { machine, options, text, constants, referenced, asm_count: 0, location: None }
+    }
+
+    pub fn function(&mut self, code: &mut MachineFunction, frame: &Frame, globals: &Globals) -> Result<()> {
+        let name = &globals.symbols[code.symbol].name;
+        self.start_function(globals, code.symbol);
+        self.text.put("\t.cfi_startproc\n");
+        self.location = None;
+        self.locate(globals, code.location);
+        let descriptions = [false, true].map(|is_framed| {
+            frame::instructions(code, None.into(), |out| self.machine.describe_frame(frame, is_framed, out))
+        });
+        let constants: Vec<usize> = code.constants.iter().map(|&constant| self.constant_number(constant)).collect();
+        let (is_target, starts_loop) = jump_targets(code);
+        // What the unwind directives so far say, unless an epilogue has left them halfway.
+        let mut described = Some(false);
+        for &block in &code.order {
+            let data = &code.blocks[block];
+            if starts_loop[block] && self.options.optimise && !self.options.small {
+                self.text.put("\t.p2align 4,,10\n\t.p2align 3\n");
+            }
+            if is_target[block] {
+                self.text.block(code.symbol, block).put(":\n");
+            }
+            let description =
+                if described == Some(data.is_framed) { &[][..] } else { &descriptions[usize::from(data.is_framed)] };
+            for &inst in description.iter().chain(&data.insts) {
+                self.locate(globals, inst.location.expand());
+                self.instruction(code, globals, &constants, block, inst)?;
+            }
+            let has_frame = data.is_framed || data.enters_frame;
+            let exits = data.insts.last().is_some_and(|&last| code.has_trait(last, Traits::EXITS));
+            described = (!(has_frame && exits)).then_some(has_frame);
+        }
+        self.text.put("\t.cfi_endproc\n\t.size\t").name(name).put(", .-").name(name).put("\n");
+        self.define_labels(code);
+        self.jump_tables(code);
+        Ok(())
+    }
+
+    fn constant_number(&mut self, constant: (u128, u8)) -> usize {
+        let next = self.constants.len();
+        *self.constants.entry(constant).or_insert(next)
+    }
+
+    fn locate(&mut self, globals: &Globals, location: Option<Location>) {
+        let Some(location) = location.filter(|&new| self.options.debug_info && Some(new) != self.location) else {
+            return;
+        };
+        let (at, previous) = (globals.locations[location], self.location.replace(location));
+        if previous.map(|previous| globals.locations[previous]) != Some(at) {
+            self.text
+                .put("\t.loc\t")
+                .number(at.file.index() + 1)
+                .put(" ")
+                .number(at.line)
+                .put(" ")
+                .number(at.column)
+                .put("\n");
+        }
+    }
+
+    fn instruction(
+        &mut self,
+        code: &MachineFunction,
+        globals: &Globals,
+        constants: &[usize],
+        block: Block,
+        inst: MachineInst,
+    ) -> Result<()> {
+        let mut printer =
+            Printer { text: &mut self.text, referenced: &mut self.referenced, code, globals, constants, block };
+        if inst.opcode == Opcode::ASM {
+            self.asm_count += 1;
+            return inline_asm::print(&mut printer, self.machine, inst, self.asm_count);
+        }
+        for piece in code.description.instruction(inst.opcode).template {
+            match *piece {
+                TemplatePiece::Text(text) => _ = printer.text.put(text),
+                TemplatePiece::Operand(position, modifier) => {
+                    let operand = &code.operands(inst)[usize::from(position)];
+                    let printed = self.machine.print_operand(&mut printer, operand, modifier);
+                    assert!(printed.is_some(), "a template cannot print {operand:?}");
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A label that no computed goto leads to stands for the start of its function.
+    fn define_labels(&mut self, code: &MachineFunction) {
+        for label in (0..code.label_count as usize).map(Label::new) {
+            self.text.put("\t.set\t").label(code.symbol, label).put(", ");
+            let target = code
+                .labels
+                .as_ref()
+                .and_then(|table| Some((table.block, table.cases.successor_for(label.index() as i64)?)));
+            match target {
+                Some((block, position)) => {
+                    self.text.block(code.symbol, code.blocks[block].successors[position as usize].block)
+                }
+                None => self.text.block(code.symbol, code.order[0]),
+            };
+            self.text.put("\n");
+        }
+    }
+
+    /// Each entry is a block's distance from the table, so that none needs a relocation at load time.
+    fn jump_tables(&mut self, code: &MachineFunction) {
+        for (number, table) in code.tables.iter().enumerate() {
+            self.text.put("\t.section\t.rodata\n\t.p2align 2\n").table(code.symbol, number).put(":\n");
+            for &(_, position) in &table.cases.cases {
+                let target = code.blocks[table.block].successors[position as usize].block;
+                self.text.put("\t.long\t").block(code.symbol, target).put("-").table(code.symbol, number).put("\n");
+            }
+        }
+    }
+}
+
+/// The blocks that need a label, and those among them that start a loop worth aligning.
+fn jump_targets(code: &MachineFunction) -> (SecondaryMap<Block, bool>, SecondaryMap<Block, bool>) {
+    let (mut is_target, mut starts_loop, mut is_placed) =
+        (SecondaryMap::new(), SecondaryMap::new(), SecondaryMap::<Block, bool>::new());
+    for &block in &code.order {
+        is_placed[block] = true;
+        let data = &code.blocks[block];
+        for &inst in data.insts.iter().rev().take_while(|&&inst| code.has_trait(inst, Traits::JUMP | Traits::BRANCH)) {
+            if let Operand::Successor(position) = code.operands(inst)[0] {
+                let edge = data.successors[position as usize];
+                is_target[edge.block] = true;
+                starts_loop[edge.block] |= is_placed[edge.block]
+                    && edge.frequency > 1.0
+                    && edge.frequency > 0.5 * code.blocks[edge.block].frequency;
+            }
+        }
+    }
+    for table in code.tables.iter().chain(&code.labels) {
+        code.blocks[table.block].successors.iter().for_each(|edge| is_target[edge.block] = true);
+    }
+    is_target[code.order[0]] |= code.label_count > 0;
+    (is_target, starts_loop)
+}

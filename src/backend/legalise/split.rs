@@ -1,0 +1,197 @@
+//! Takes apart the values that no register holds: an integer into its low and high halves, a vector into its lanes.
+//! This file has what only moves the parts; `wide` and `lanes` compute with them.
+
+use rustc_hash::FxHashMap;
+
+use super::{lanes, wide};
+use crate::backend::description::Description;
+use crate::backend::{Lowering, Result, refuse};
+use crate::lir::{Access, Builder, Detail, Inst, MemoryOrder, Op, Type, Value, ValueKind, Values};
+use crate::target::Endian;
+
+pub struct Splitter {
+    description: &'static Description,
+    endian: Endian,
+    registers: FxHashMap<Value, Values>,
+}
+
+/// The type and number of a type's parts. A lane of a mask is an `I8` that is one or zero.
+pub fn part_type(ty: Type) -> (Type, u32) {
+    match ty {
+        _ if ty.is_mask() => (Type::I8, ty.lanes()),
+        _ if ty.is_vector() => (ty.lane(), ty.lanes()),
+        _ => (Type::int(ty.bits() / 2).expect("only wide integers are split"), 2),
+    }
+}
+
+impl Splitter {
+    pub fn new(description: &'static Description, endian: Endian) -> Splitter {
+        Splitter { description, endian, registers: FxHashMap::default() }
+    }
+
+    pub fn is_stored(&self, ty: Type) -> bool {
+        (self.description.storage_of)(ty).is_some()
+    }
+
+    /// Writes the instruction in terms of parts, and gives its result unless that has been assigned already.
+    pub fn split(
+        &mut self,
+        lowering: &mut Lowering,
+        builder: &mut Builder,
+        inst: Inst,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let (op, ty) = (builder.op(inst), builder.inst_type(inst));
+        let parts = match op {
+            Op::Asm => return refuse(builder.location, "no register holds an operand of this asm statement"),
+            Op::Branch => {
+                let is_true = builder.compare_with_int(Op::Ne, args[0], 0);
+                builder.args_mut(inst)[0] = is_true;
+                return Ok(None);
+            }
+            Op::Phi => {
+                let incoming: Vec<Values> = args.iter().map(|&arg| self.parts(builder, arg)).collect();
+                for (position, part) in self.parts(builder, builder.result(inst)).into_iter().enumerate() {
+                    let args: Values = incoming.iter().map(|parts| parts[position]).collect();
+                    builder.emit(Op::Phi, builder.ty(part), &args, &[part], Detail::None);
+                }
+                return Ok(None);
+            }
+            Op::Load | Op::Store | Op::Bitcast if ty.is_mask() || builder.ty(args[0]).is_mask() => {
+                return refuse(builder.location, "this machine keeps no masks in memory");
+            }
+            _ if matches!(builder.detail(inst), Detail::Access(access) if access.atomic.is_some()) => {
+                return atomic_in_library(lowering, builder, inst, args);
+            }
+            Op::Load => self.load_parts(builder, ty, args[0], builder.access(inst)),
+            Op::Store => {
+                let parts = self.parts(builder, args[1]);
+                self.store_parts(builder, ty, args[0], &parts, builder.access(inst));
+                return Ok(None);
+            }
+            Op::Bitcast => {
+                let (address, access) = temporary(builder, ty);
+                builder.store(address, args[0], access);
+                return Ok(Some(builder.load(ty, address, access)));
+            }
+            Op::Copy => self.parts(builder, args[0]),
+            Op::Select if !builder.ty(args[0]).is_vector() => {
+                if !self.is_stored(builder.ty(args[0])) {
+                    let is_true = builder.compare_with_int(Op::Ne, args[0], 0);
+                    return Ok(Some(builder.select(is_true, args[1], args[2])));
+                }
+                let pairs = self.parts(builder, args[1]).into_iter().zip(self.parts(builder, args[2]));
+                pairs.map(|(if_true, if_false)| builder.select(args[0], if_true, if_false)).collect()
+            }
+            Op::ExtractLane => {
+                let lanes = self.parts(builder, args[0]);
+                return Ok(Some(builder.resize(
+                    Op::ZeroExtend,
+                    ty,
+                    lanes[lanes::index(builder, args[1], lanes.len())],
+                )));
+            }
+            _ if ty.is_vector() => lanes::compute(self, builder, op, ty, args),
+            _ => match wide::compute(self, builder, op, ty, args) {
+                wide::Computed::Whole(value) => return Ok(Some(value)),
+                wide::Computed::Halves(low, high) => [low, high].into_iter().collect(),
+            },
+        };
+        if self.is_stored(ty) {
+            let (address, access) = temporary(builder, ty);
+            self.store_parts(builder, ty, address, &parts, access);
+            return Ok(Some(builder.load(ty, address, access)));
+        }
+        // Outside SSA form a part may be read from the very register that another is assigned to.
+        let saved: Values = parts
+            .iter()
+            .map(|&part| if builder.is_register(part) { builder.unary(Op::Copy, part) } else { part })
+            .collect();
+        for (register, part) in self.parts(builder, builder.result(inst)).into_iter().zip(saved) {
+            builder.copy(register, part);
+        }
+        Ok(None)
+    }
+
+    pub fn parts(&mut self, builder: &mut Builder, value: Value) -> Values {
+        let ty = builder.ty(value);
+        let (part, count) = part_type(ty);
+        match builder.kind(value) {
+            ValueKind::Constant(bits) => {
+                let width = ty.bits() / count;
+                let bits_of = |position: u32| {
+                    bits.get().checked_shr(position * width).unwrap_or(0) & (u128::MAX >> (128 - width))
+                };
+                (0..count).map(|position| builder.constant(part, bits_of(position))).collect()
+            }
+            ValueKind::Register if self.is_stored(ty) => {
+                let (address, access) = temporary(builder, ty);
+                builder.store(address, value, access);
+                self.load_parts(builder, ty, address, access)
+            }
+            ValueKind::Register => self
+                .registers
+                .entry(value)
+                .or_insert_with(|| (0..count).map(|_| builder.new_register(part)).collect())
+                .clone(),
+            _ => (0..count).map(|_| builder.undefined(part)).collect(),
+        }
+    }
+
+    /// Each part's offset in memory.
+    fn offsets(&self, ty: Type) -> impl Iterator<Item = u32> + use<> {
+        let (part, count) = part_type(ty);
+        let is_reversed = self.endian == Endian::Big && !ty.is_vector();
+        (0..count).map(move |position| part.bytes() * if is_reversed { count - 1 - position } else { position })
+    }
+
+    fn load_parts(&self, builder: &mut Builder, ty: Type, address: Value, access: Access) -> Values {
+        let load = |offset: u32| {
+            let at = builder.offset(address, offset.into());
+            builder.load(part_type(ty).0, at, access.at_offset(offset.into()))
+        };
+        self.offsets(ty).map(load).collect()
+    }
+
+    fn store_parts(&self, builder: &mut Builder, ty: Type, address: Value, parts: &[Value], access: Access) {
+        for (offset, &part) in self.offsets(ty).zip(parts) {
+            let at = builder.offset(address, offset.into());
+            builder.store(at, part, access.at_offset(offset.into()));
+        }
+    }
+}
+
+fn temporary(builder: &mut Builder, ty: Type) -> (Value, Access) {
+    let align = ty.natural_align().min(16);
+    let slot = builder.new_slot(ty.bytes().into(), align);
+    (builder.frame_address(slot, 0), Access::aligned(align))
+}
+
+/// Calls libatomic, as gcc does for what is wider than a register.
+fn atomic_in_library(
+    lowering: &mut Lowering,
+    builder: &mut Builder,
+    inst: Inst,
+    args: &[Value],
+) -> Result<Option<Value>> {
+    let (op, ty) = (builder.op(inst), builder.inst_type(inst));
+    let order = match builder.access(inst).atomic {
+        Some(MemoryOrder::Relaxed) => 0,
+        _ => 5,
+    };
+    let order = builder.int(Type::I32, order);
+    let name = |operation| format!("__atomic_{operation}_{}", ty.bytes());
+    if op == Op::AtomicCompareSwap {
+        let (expected, access) = temporary(builder, ty);
+        builder.store(expected, args[1], access);
+        lowering.call_library(builder, &name("compare_exchange"), &[args[0], expected, args[2], order, order], &[])?;
+        return Ok(Some(builder.load(ty, expected, access)));
+    }
+    let (operation, results) = match op {
+        Op::Load => ("load", &[ty][..]),
+        Op::Store => ("store", &[][..]),
+        Op::AtomicSwap => ("exchange", &[ty][..]),
+        _ => ("fetch_add", &[ty][..]),
+    };
+    Ok(lowering.call_library(builder, &name(operation), &[args, &[order]].concat(), results)?.first().copied())
+}

@@ -1,0 +1,135 @@
+//! The machine-independent back end: LIR to assembly, driven by a machine description.
+//!
+//! Each function is first rewritten as LIR until every operation has a rule ([`abi`], [`expand`], [`legalise`]).
+//! It then becomes machine code ([`select`]), gets registers ([`allocate`]), a [`frame`] and a [`layout`], and is
+//! printed ([`emit`]). Functions may arrive in either [`crate::lir::Form`].
+
+mod abi;
+mod allocate;
+pub mod description;
+pub mod emit;
+mod expand;
+pub mod frame;
+mod layout;
+mod legalise;
+pub mod machine;
+pub mod machine_code;
+mod parallel_copy;
+mod peephole;
+pub mod select;
+
+use crate::lir::{Function, Globals, Linkage, Location, Module};
+use crate::targets;
+use machine::Machine;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub optimise: bool,
+    /// Whether the SSA passes may tidy what lowering exposes. Not under an explicit pass list.
+    pub clean_up: bool,
+    /// Prefer small code to fast code.
+    pub small: bool,
+    /// Check the register allocation symbolically.
+    pub verify: bool,
+    pub debug_info: bool,
+    pub keep_frame_pointer: bool,
+    pub function_sections: bool,
+    pub data_sections: bool,
+    pub stack_protector: StackProtector,
+}
+
+/// Which functions guard their return address, as gcc's `-fstack-protector` flags.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StackProtector {
+    #[default]
+    None,
+    /// Those that let out the address of a local, index one, or allocate on the stack.
+    Strong,
+    All,
+}
+
+/// Something in the program that the machine cannot do.
+#[derive(Debug)]
+pub struct Error {
+    /// `file:line:column`, or just the file.
+    pub position: String,
+    pub message: String,
+}
+
+/// An [`Error`] before its position is spelt out.
+struct Refusal {
+    location: Option<Location>,
+    message: String,
+}
+
+type Result<T> = std::result::Result<T, Refusal>;
+
+fn refuse<T>(location: Option<Location>, message: impl Into<String>) -> Result<T> {
+    Err(Refusal { location, message: message.into() })
+}
+
+/// What the LIR stages share while they work on one function.
+struct Lowering<'a> {
+    machine: &'static dyn Machine,
+    globals: &'a mut Globals,
+    options: &'a Options,
+    placements: abi::Placements,
+}
+
+/// The module as assembly text.
+pub fn compile(module: Module, options: &Options) -> std::result::Result<Vec<u8>, Error> {
+    let Module { mut globals, functions } = module;
+    let machine = targets::machine_for(globals.target);
+    let mut assembly = emit::Assembly::new(machine, &globals, options);
+    for function in functions {
+        if globals.symbols[function.symbol].linkage == Linkage::Imported {
+            continue;
+        }
+        let fallback = function.location(function.prologue());
+        if let Err(Refusal { location, message }) =
+            compile_function(function, machine, &mut globals, options, &mut assembly)
+        {
+            let position = location.or(fallback).map_or(globals.name.clone(), |location| {
+                let at = globals.locations[location];
+                format!("{}:{}:{}", globals.files[at.file], at.line, at.column)
+            });
+            return Err(Error { position, message });
+        }
+    }
+    Ok(assembly.finish(&globals))
+}
+
+fn compile_function(
+    mut function: Function,
+    machine: &'static dyn Machine,
+    globals: &mut Globals,
+    options: &Options,
+    assembly: &mut emit::Assembly,
+) -> Result<()> {
+    let is_guarded = frame::needs_guard(&function, globals, options.stack_protector);
+    let mut lowering = Lowering { machine, globals, options, placements: abi::Placements::default() };
+    lowering.lower(&mut function)?;
+    let placements = lowering.placements;
+    let mut code = select::select(&mut function, machine.description(), globals, &placements, options, is_guarded)?;
+    allocate::allocate(&mut code, options)?;
+    peephole::run(&mut code);
+    let frame = frame::build(&mut code, machine, globals.target, options, is_guarded)?;
+    layout::arrange(&mut code, options);
+    assembly.function(&mut code, &frame, globals)
+}
+
+impl Lowering<'_> {
+    fn lower(&mut self, function: &mut Function) -> Result<()> {
+        let mut exposed = self.lower_abi(function)?;
+        if self.options.optimise {
+            exposed |= expand::divide_by_constants(function, self.options);
+        }
+        if exposed && self.options.clean_up {
+            self.legalise(function)?;
+        }
+        self.expand(function)?;
+        self.legalise(function)?;
+        self.expand_stack(function);
+        Ok(())
+    }
+}

@@ -1,0 +1,86 @@
+//! Applies the description's peepholes to allocated code.
+
+use smallvec::SmallVec;
+
+use super::description::{OperandKind, Peephole, Term, Traits};
+use super::machine_code::{Address, Anchor, MachineFunction, MachineInst, Operand};
+
+type Variables = SmallVec<[Option<Operand>; 4]>;
+
+pub fn run(code: &mut MachineFunction) {
+    for position in 0..code.order.len() {
+        let block = code.order[position];
+        let mut insts = std::mem::take(&mut code.blocks[block].insts);
+        // What has been looked at is compacted in place, before `done`.
+        let mut done = 0;
+        for next in 1..=insts.len() {
+            insts[done] = insts[next - 1];
+            done += 1;
+            for peephole in code.description.instruction(insts[done - 1].opcode).peepholes {
+                let Some(start) = done.checked_sub(peephole.before.len()) else { continue };
+                let Some(variables) = bind(code, peephole, &insts[start..done]) else { continue };
+                if changes_flags(code, peephole) && are_flags_live(code, &insts[next..]) {
+                    continue;
+                }
+                let location = insts[done - 1].location;
+                done = start;
+                for step in peephole.after {
+                    let operands: SmallVec<[Operand; 4]> =
+                        step.terms.iter().map(|term| term.evaluate(&variables)).collect();
+                    insts[done] = code.new_inst(step.opcode, &operands, location);
+                    done += 1;
+                }
+                break;
+            }
+        }
+        insts.truncate(done);
+        code.blocks[block].insts = insts;
+    }
+}
+
+fn bind(code: &MachineFunction, peephole: &Peephole, insts: &[MachineInst]) -> Option<SmallVec<[Operand; 4]>> {
+    if !peephole.before.iter().map(|step| step.opcode).eq(insts.iter().map(|inst| inst.opcode)) {
+        return None;
+    }
+    let mut variables = Variables::from_elem(None, peephole.kinds.len());
+    for (step, &inst) in peephole.before.iter().zip(insts) {
+        for (term, operand) in step.terms.iter().zip(code.operands(inst)) {
+            let matches = match *term {
+                Term::Variable(position) => match variables[usize::from(position)] {
+                    Some(bound) => bound.is_same(operand),
+                    None => {
+                        let is_new = !variables.iter().flatten().any(|other| other.is_same(operand));
+                        variables[usize::from(position)] = Some(*operand);
+                        is_new && is_of_kind(operand, peephole.kinds[usize::from(position)])
+                    }
+                },
+                _ => term.evaluate(&[]).is_same(operand),
+            };
+            if !matches {
+                return None;
+            }
+        }
+    }
+    variables.into_iter().collect()
+}
+
+fn is_of_kind(operand: &Operand, kind: OperandKind) -> bool {
+    match kind {
+        OperandKind::Register => matches!(operand, Operand::Reg(_)),
+        OperandKind::Int => matches!(operand, Operand::Int(_)),
+        OperandKind::Spill => matches!(operand, Operand::Address(Address { anchor: Anchor::Spill(_), .. })),
+        OperandKind::Any => true,
+    }
+}
+
+fn changes_flags(code: &MachineFunction, peephole: &Peephole) -> bool {
+    peephole.before.iter().chain(peephole.after).any(|step| code.description.has_trait(step.opcode, Traits::SETS_FLAGS))
+}
+
+/// Flags never live into another block, and their reader follows closely.
+fn are_flags_live(code: &MachineFunction, following: &[MachineInst]) -> bool {
+    const REACH: usize = 64;
+    let next =
+        following.iter().take(REACH).find(|&&inst| code.has_trait(inst, Traits::SETS_FLAGS | Traits::USES_FLAGS));
+    next.map_or(following.len() > REACH, |&inst| code.has_trait(inst, Traits::USES_FLAGS))
+}

@@ -1,0 +1,133 @@
+//! The named predicates and operand functions that descriptions may use.
+//!
+//! A predicate gets the numbers and leaves that the rule lists, or the rule's root if it lists none.
+
+use super::Matcher;
+use crate::backend::machine_code::{Address, Anchor, Operand};
+use crate::lir::{Contents, Inst, MemoryOrder, Relocation, Symbol, SymbolFlags, Value, ValueKind};
+
+// Predicates on constants.
+
+pub fn between(matcher: &Matcher, low: i64, high: i64, value: Value) -> bool {
+    matcher.function.signed(value).is_some_and(|number| (low..=high).contains(&number))
+}
+
+pub fn signed(matcher: &Matcher, bits: u32, value: Value) -> bool {
+    between(matcher, -1 << (bits - 1), (1 << (bits - 1)) - 1, value)
+}
+
+pub fn power_of_two(matcher: &Matcher, value: Value) -> bool {
+    matcher.function.signed(value).is_some_and(|number| number > 0 && number.count_ones() == 1)
+}
+
+pub fn all_zero(matcher: &Matcher, value: Value) -> bool {
+    matcher.function.bits(value) == Some(0)
+}
+
+// Predicates on symbols. Exactly one of `ordinary` and the three thread-local models holds.
+
+fn symbol(matcher: &Matcher, value: Value) -> Symbol {
+    let ValueKind::Static(symbol, _) = matcher.function.kind(value) else { panic!("the predicate needs a STATIC") };
+    symbol
+}
+
+pub fn no_offset(matcher: &Matcher, value: Value) -> bool {
+    matches!(matcher.function.kind(value), ValueKind::Static(_, 0))
+}
+
+pub fn ordinary(matcher: &Matcher, value: Value) -> bool {
+    !matcher.globals.symbols[symbol(matcher, value)].flags.contains(SymbolFlags::THREAD_LOCAL)
+}
+
+/// Whether the symbol is at a distance from the code that is known at link time. The linker copies a library's
+/// objects into an executable that asks for this.
+pub fn near(matcher: &Matcher, value: Value) -> bool {
+    let (globals, symbol) = (matcher.globals, symbol(matcher, value));
+    let data = &globals.symbols[symbol];
+    let may_be_copied = globals.relocation != Relocation::Shared
+        && matches!(data.contents, Contents::Object(_))
+        && !data.flags.contains(SymbolFlags::WEAK);
+    ordinary(matcher, value) && (globals.binds_locally(symbol) || may_be_copied)
+}
+
+pub fn general_dynamic(matcher: &Matcher, value: Value) -> bool {
+    !ordinary(matcher, value) && matcher.globals.relocation == Relocation::Shared
+}
+
+pub fn local_exec(matcher: &Matcher, value: Value) -> bool {
+    !ordinary(matcher, value)
+        && !general_dynamic(matcher, value)
+        && matcher.globals.binds_locally(symbol(matcher, value))
+}
+
+pub fn initial_exec(matcher: &Matcher, value: Value) -> bool {
+    !ordinary(matcher, value) && !general_dynamic(matcher, value) && !local_exec(matcher, value)
+}
+
+// Predicates on the root.
+
+pub fn in_tail_position(matcher: &Matcher, call: Inst) -> bool {
+    matcher.is_tail_call(call)
+}
+
+pub fn sequential(matcher: &Matcher, inst: Inst) -> bool {
+    matcher.function.access(inst).atomic == Some(MemoryOrder::Sequential)
+}
+
+// Operand functions.
+
+/// The sum of registers, numbers, symbols and addresses.
+pub fn address(parts: &[Operand]) -> Operand {
+    let mut sum = Address::default();
+    for part in parts {
+        let part = match *part {
+            Operand::Reg(operand) => Address { base: Some(operand.reg), ..Address::default() },
+            Operand::Int(offset) => Address { offset: offset as i32, ..Address::default() },
+            Operand::Symbol(symbol, offset) => {
+                Address { anchor: Anchor::Symbol(symbol), offset: offset as i32, ..Address::default() }
+            }
+            Operand::Address(address) => address,
+            _ => panic!("{part:?} is no part of an address"),
+        };
+        sum.offset += part.offset;
+        if part.anchor != Anchor::None {
+            sum.anchor = part.anchor;
+        }
+        match (sum.base, part.base) {
+            (Some(_), Some(second)) => sum.index = Some(second),
+            (first, second) => sum.base = first.or(second),
+        }
+        if part.index.is_some() {
+            (sum.index, sum.shift) = (part.index, part.shift);
+        }
+    }
+    Operand::Address(sum)
+}
+
+/// A register, or a register with an offset, shifted left.
+pub fn scaled(parts: &[Operand]) -> Operand {
+    let (Operand::Address(inner), Operand::Int(shift)) = (address(&parts[..1]), parts[1]) else {
+        panic!("cannot scale {parts:?}")
+    };
+    Operand::Address(Address {
+        index: inner.base,
+        shift: shift as u8,
+        offset: inner.offset << shift,
+        ..Address::default()
+    })
+}
+
+pub fn log2(parts: &[Operand]) -> Operand {
+    let Operand::Int(number) = parts[0] else { panic!("{parts:?} is no number") };
+    Operand::Int(number.ilog2().into())
+}
+
+pub fn without_offset(parts: &[Operand]) -> Operand {
+    let Operand::Symbol(symbol, _) = parts[0] else { panic!("{parts:?} is no symbol") };
+    Operand::Symbol(symbol, 0)
+}
+
+pub fn offset_of(parts: &[Operand]) -> Operand {
+    let Operand::Symbol(_, offset) = parts[0] else { panic!("{parts:?} is no symbol") };
+    Operand::Int(offset)
+}

@@ -1,0 +1,279 @@
+//! Instruction selection: covers LIR trees with the description's rules at least cost.
+//!
+//! Values that fold into their users are labelled first. Blocks and instructions are then visited backward, so a
+//! pure value is computed, at its own position, only if some rule has asked for it in a register. Phis become
+//! copies on their edges.
+
+mod calls;
+pub mod hooks;
+mod inline_asm;
+mod matcher;
+mod prepare;
+mod reduce;
+
+pub(super) use inline_asm::register_constraint;
+pub use matcher::{Matcher, State};
+
+use rustc_hash::FxHashMap;
+
+use super::abi::Placements;
+use super::description::{Description, Nonterminal};
+use super::machine_code::{
+    Address, Anchor, Edge, FrameSlot, JumpTable, MachineBlock, MachineFunction, MachineInst, Opcode, Operand, Reg,
+};
+use super::parallel_copy::{self, Move};
+use super::{Options, Result};
+use crate::analysis::{Dominators, Frequencies, Loops};
+use crate::lir::{Block, Effect, Form, Function, Globals, Inst, Location, Op, Slot, Value};
+use crate::support::index::{EntityRef, PackedOption, PrimaryMap, SecondaryMap};
+
+struct Selector<'a> {
+    function: &'a Function,
+    description: &'static Description,
+    placements: &'a Placements,
+    matcher: &'a Matcher<'a>,
+    code: MachineFunction,
+    /// The virtual register or slot of each LIR register that something has read or written.
+    homes: Vec<Option<Home>>,
+    block: Block,
+    location: PackedOption<Location>,
+    /// The code for the LIR instruction at hand.
+    group: Vec<MachineInst>,
+    /// For a block in a loop, the colder block before the loop that loads its constants.
+    constant_blocks: SecondaryMap<Block, PackedOption<Block>>,
+    hoisted_values: FxHashMap<(Block, Value), Operand>,
+    hoisted_code: SecondaryMap<Block, Vec<MachineInst>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Home {
+    Register(Reg),
+    Slot(Slot),
+}
+
+impl Home {
+    fn operand(self) -> Operand {
+        match self {
+            Home::Register(register) => Operand::reg(register),
+            Home::Slot(slot) => Operand::at(Anchor::Slot(slot), 0),
+        }
+    }
+
+    fn of(operand: Operand) -> Home {
+        match operand {
+            Operand::Reg(operand) => Home::Register(operand.reg),
+            Operand::Address(Address { anchor: Anchor::Slot(slot), .. }) => Home::Slot(slot),
+            _ => unreachable!("a `reg` is a register or a slot"),
+        }
+    }
+}
+
+pub(super) fn select(
+    function: &mut Function,
+    description: &'static Description,
+    globals: &Globals,
+    placements: &Placements,
+    options: &Options,
+    is_guarded: bool,
+) -> Result<MachineFunction> {
+    let calls_returns_twice = function.calls_returns_twice(globals);
+    let tail_calls = if options.optimise && !is_guarded && !calls_returns_twice {
+        calls::find_tail_calls(function, description, placements)
+    } else {
+        Vec::new()
+    };
+    prepare::prepare(function, options);
+    let function = &*function;
+    let dominators = Dominators::new(function);
+    let loops = Loops::new(function, &dominators);
+    let frequencies = Frequencies::new(function, globals, &loops);
+    let matcher = Matcher::new(function, description, globals, loops.order(), tail_calls, options);
+    let mut selector = Selector {
+        function,
+        description,
+        placements,
+        matcher: &matcher,
+        code: empty_code(function, description, globals, &loops, &frequencies),
+        homes: vec![None; function.value_count()],
+        block: function.entry(),
+        location: None.into(),
+        group: Vec::new(),
+        constant_blocks: if options.optimise {
+            constant_blocks(function, &dominators, &loops, &frequencies)
+        } else {
+            SecondaryMap::new()
+        },
+        hoisted_values: FxHashMap::default(),
+        hoisted_code: SecondaryMap::new(),
+    };
+    selector.code.has_frame_pointer = options.keep_frame_pointer || !options.optimise;
+    selector.code.calls_returns_twice = calls_returns_twice;
+    for &block in loops.order().iter().rev() {
+        selector.select_block(block)?;
+    }
+    selector.code.order.reverse();
+    Ok(selector.code)
+}
+
+fn empty_code(
+    function: &Function,
+    description: &'static Description,
+    globals: &Globals,
+    loops: &Loops,
+    frequencies: &Frequencies,
+) -> MachineFunction {
+    let mut blocks: PrimaryMap<Block, _> = (0..function.block_count()).map(|_| MachineBlock::default()).collect();
+    for &block in loops.order() {
+        let edge =
+            |(position, &to): (usize, &Block)| Edge { block: to, frequency: frequencies.of_edge(block, position) };
+        blocks[block].successors = function.successors(block).iter().enumerate().map(edge).collect();
+        blocks[block].frequency = frequencies.of(block);
+        blocks[block].innermost_loop = loops.innermost(block);
+    }
+    let slots =
+        function.slots.values().map(|slot| FrameSlot { size: slot.size, align: slot.align, incoming_offset: None });
+    MachineFunction {
+        description,
+        endian: globals.target.endian,
+        symbol: function.symbol,
+        location: function.location(function.prologue()),
+        blocks,
+        order: Vec::with_capacity(loops.order().len()),
+        operands: Vec::with_capacity(2 * function.inst_count()),
+        registers: Vec::new(),
+        slots: slots.collect(),
+        constants: Vec::new(),
+        tables: Vec::new(),
+        labels: None,
+        label_count: function.label_count,
+        asms: Vec::new(),
+        outgoing_bytes: 0,
+        has_frame_pointer: false,
+        calls_returns_twice: false,
+    }
+}
+
+/// Constants leave each loop that seldom calls; across a call they would only cost a preserved register.
+fn constant_blocks(
+    function: &Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    frequencies: &Frequencies,
+) -> SecondaryMap<Block, PackedOption<Block>> {
+    let mut calls = SecondaryMap::<_, f32>::new();
+    let enclosing = |block| std::iter::successors(loops.innermost(block), |&inner| loops.parent(inner));
+    for &block in loops.order().iter().filter(|&&block| loops.innermost(block).is_some()) {
+        if function.insts(block).any(|inst| function.op(inst) == Op::Call) {
+            enclosing(block).for_each(|outer| calls[outer] += frequencies.of(block));
+        }
+    }
+    let mut targets = SecondaryMap::new();
+    for &block in loops.order() {
+        let quiet = enclosing(block).take_while(|&outer| calls[outer] < 0.25 * frequencies.of(block));
+        let before = quiet.last().and_then(|outer| dominators.parent(loops.header(outer)));
+        targets[block] = before.filter(|&before| 1.5 * frequencies.of(before) < frequencies.of(block)).into();
+    }
+    targets
+}
+
+impl Selector<'_> {
+    fn select_block(&mut self, block: Block) -> Result<()> {
+        self.block = block;
+        let function = self.function;
+        let mut reversed = Vec::new();
+        for inst in function.insts_backward(block) {
+            self.location = function.location(inst).into();
+            if function.op(inst).is_terminator() {
+                self.group.append(&mut self.hoisted_code[block]);
+                self.select_phi_copies(block);
+            }
+            self.select_inst(inst)?;
+            reversed.extend(self.group.drain(..).rev());
+        }
+        reversed.reverse();
+        self.code.blocks[block].insts = reversed;
+        self.code.order.push(block);
+        Ok(())
+    }
+
+    fn select_inst(&mut self, inst: Inst) -> Result<()> {
+        let function = self.function;
+        match function.op(inst) {
+            Op::Phi => {}
+            // No block is empty, so each has program points of its own.
+            Op::Unreachable => self.push(Opcode::UNDEFINED, &[]),
+            Op::Prologue => self.select_prologue(inst),
+            Op::Call => self.select_call(inst),
+            Op::Return => self.select_return(inst),
+            Op::Asm => self.select_asm(inst)?,
+            op => {
+                self.code.has_frame_pointer |= matches!(op, Op::StackRestore | Op::FrameAddress);
+                if op == Op::JumpIndirect {
+                    self.code.labels = Some(JumpTable { block: self.block, cases: function.cases(inst).clone() });
+                }
+                match *function.results(inst) {
+                    [result] if self.is_needed(result) || function.effect(inst) >= Effect::Writes => {
+                        self.select_value(inst, result)
+                    }
+                    [_] => {}
+                    _ => _ = self.reduce_inst(inst, Nonterminal::STATEMENT, None),
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// In SSA form every reader has been selected by now, except the phi's own, whose copies ask early.
+    fn is_needed(&self, value: Value) -> bool {
+        self.homes[value.index()].is_some()
+            || !self.is_selected_after_readers(value) && self.matcher.use_count(value) > 0
+    }
+
+    fn is_selected_after_readers(&self, value: Value) -> bool {
+        self.function.form == Form::Ssa || self.matcher.folded(value).is_some()
+    }
+
+    fn select_value(&mut self, inst: Inst, result: Value) {
+        let (home, ty) = (self.home(result), self.function.ty(result));
+        if self.function.op(inst) == Op::Copy {
+            return self.load_into(home, self.function.arg(inst, 0));
+        }
+        // A rule may write its result before it has read its operands, and outside SSA form one may be the other.
+        let out = if self.is_selected_after_readers(result) { home } else { self.new_home(ty).operand() };
+        let value = self.reduce_inst(inst, Nonterminal::REG, Some(out));
+        self.copy(home, value, ty);
+    }
+
+    /// The copies go before a jump, and otherwise into a new block on the edge.
+    fn select_phi_copies(&mut self, block: Block) {
+        let function = self.function;
+        let is_jump = function.op(function.terminator(block)) == Op::Jump;
+        for (position, &successor) in function.successors(block).iter().enumerate().rev() {
+            let start = self.group.len();
+            let phis =
+                function.phis(successor).map(|phi| function.result(phi)).zip(function.phi_args(block, successor));
+            let (mut moves, mut constants) = (Vec::new(), Vec::new());
+            for (result, arg) in phis.filter(|&(result, _)| self.matcher.use_count(result) > 0) {
+                let to = self.home(result);
+                if function.is_register(arg) {
+                    moves.push(Move { to: Home::of(to), from: Home::of(self.register(arg)), tag: function.ty(result) });
+                } else {
+                    constants.push((to, arg));
+                }
+            }
+            for step in parallel_copy::sequence(moves, |ty| self.new_home(ty)) {
+                self.copy(step.to.operand(), step.from.operand(), step.tag);
+            }
+            constants.into_iter().for_each(|(to, arg)| self.load_into(to, arg));
+            if !is_jump && self.group.len() > start {
+                let middle = self.code.split_edge(block, position, self.group.split_off(start));
+                self.code.order.push(middle);
+            }
+        }
+    }
+
+    fn push(&mut self, opcode: Opcode, operands: &[Operand]) {
+        let inst = self.code.new_raw_inst(opcode, operands, self.location);
+        self.group.push(inst);
+    }
+}

@@ -1,0 +1,95 @@
+//! Puts instructions in the shapes that rules are written for, and that suit two-address machines.
+
+use crate::backend::Options;
+use crate::lir::{Block, Builder, Form, Function, Inst, Op, Value, ValueKind};
+use crate::support::index::EntityRef;
+
+/// Rules may take the offset of a symbol or slot to be smaller than this.
+pub const OFFSET_LIMIT: u64 = 1 << 27;
+
+pub fn prepare(function: &mut Function, options: &Options) {
+    if function.values().any(|value| far_offset(function, value).is_some()) {
+        split_far_offsets(function);
+    }
+    let mut uses = Vec::new();
+    if options.optimise && function.form == Form::Ssa {
+        uses = vec![0u32; function.value_count()];
+        function.all_insts().flat_map(|inst| function.args(inst)).for_each(|arg| uses[arg.index()] += 1);
+    }
+    for block in function.blocks().collect::<Vec<_>>() {
+        let mut insts = function.cursor(block);
+        while let Some(inst) = insts.next(function) {
+            order_operands(function, inst, &uses);
+        }
+        if !uses.is_empty() {
+            delay_increments(function, block);
+        }
+    }
+}
+
+fn far_offset(function: &Function, value: Value) -> Option<(ValueKind, i64)> {
+    let (base, offset) = match function.kind(value) {
+        ValueKind::Static(symbol, offset) => (ValueKind::Static(symbol, 0), offset),
+        ValueKind::Frame(slot, offset) => (ValueKind::Frame(slot, 0), offset),
+        _ => return None,
+    };
+    (offset.unsigned_abs() >= OFFSET_LIMIT).then_some((base, offset))
+}
+
+fn split_far_offsets(function: &mut Function) {
+    for inst in function.all_insts().collect::<Vec<_>>() {
+        for position in 0..function.args(inst).len() {
+            if let Some((base, offset)) = far_offset(function, function.arg(inst, position)) {
+                let base = function.intern(function.address_type, base);
+                let sum = Builder::before_use(function, inst, position).binary_with_int(Op::Add, base, offset);
+                function.args_mut(inst)[position] = sum;
+            }
+        }
+    }
+}
+
+/// Constants go to the right. Otherwise the left is the operand whose register the result can best take over.
+fn order_operands(function: &mut Function, inst: Inst, uses: &[u32]) {
+    let (op, &[left, right]) = (function.op(inst), function.args(inst)) else { return };
+    if op == Op::Sub
+        && let Some(amount) = function.signed(right)
+    {
+        let negated = function.int(function.ty(right), amount.wrapping_neg());
+        return function.rewrite(inst, Op::Add, &[left, negated]);
+    }
+    let Some(swapped) = op.swapped() else { return };
+    let affinity = |value: Value| match (function.kind(value), function.definition(value)) {
+        (ValueKind::Constant(_), _) => 0,
+        (ValueKind::Register, Some(source)) if !op.is_compare() && !uses.is_empty() => {
+            let feeds_back = function.op(source) == Op::Phi
+                && function.args(source).len() <= 4
+                && function.args(source).contains(&function.result(inst));
+            let dies_here = uses[value.index()] == 1 && function.block_of(source) == function.block_of(inst);
+            1 + u8::from(dies_here) + 2 * u8::from(feeds_back)
+        }
+        _ => 1,
+    };
+    if affinity(right) > affinity(left) {
+        function.rewrite(inst, swapped, &[right, left]);
+    }
+}
+
+/// Moves `next = counter + constant` past the counter's other readers, so that both can have one register.
+fn delay_increments(function: &mut Function, block: Block) {
+    const REACH: usize = 24;
+    let mut next = function.last_inst(block);
+    while let Some(inst) = next {
+        next = function.previous_inst(inst);
+        let (Op::Add, &[counter, step]) = (function.op(inst), function.args(inst)) else { continue };
+        if function.bits(step).is_none() || !function.is_register(counter) {
+            continue;
+        }
+        let result = function.result(inst);
+        let following = std::iter::successors(function.next_inst(inst), |&later| function.next_inst(later));
+        let passable = following.take(REACH).take_while(|&later| !function.args(later).contains(&result));
+        let last_reader = passable.filter(|&later| function.args(later).contains(&counter)).last();
+        if let Some(after) = last_reader.and_then(|reader| function.next_inst(reader)) {
+            function.place(inst, block, Some(after));
+        }
+    }
+}

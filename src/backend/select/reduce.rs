@@ -1,0 +1,265 @@
+//! Carries out the chosen rules: binds their variables to operands and writes their instructions, with the copies
+//! that tied operands, fixed registers and narrow classes need.
+
+use smallvec::SmallVec;
+
+use super::{Home, Selector, State};
+use crate::backend::description::{Nonterminal, Place, Rule, Step, StorageId, Term, Traits};
+use crate::backend::machine_code::{Anchor, JumpTable, Opcode, Operand, RegOperand, Role};
+use crate::lir::{Inst, Type, Value, ValueKind};
+use crate::support::index::EntityRef;
+
+pub(super) type Operands = SmallVec<[Operand; 6]>;
+
+/// A node of a tree, with its labels.
+#[derive(Clone, Copy)]
+struct Node<'s> {
+    inst: Option<Inst>,
+    value: Option<Value>,
+    state: &'s State,
+}
+
+/// A rule whose variables are bound, and whose own instructions are yet to be written.
+pub(super) struct Bound {
+    rule: &'static Rule,
+    variables: Operands,
+}
+
+impl Selector<'_> {
+    pub(super) fn new_home(&mut self, ty: Type) -> Home {
+        let id = self.description.storage_for(ty);
+        let storage = self.description.storage(id);
+        if self.description.class(storage.class).order.is_empty() {
+            Home::Slot(self.code.new_slot(storage.bytes.into()))
+        } else {
+            Home::Register(self.code.new_register(storage.class, id))
+        }
+    }
+
+    /// Where a LIR register lives. Asking marks it as needed.
+    pub(super) fn home(&mut self, value: Value) -> Operand {
+        let home = self.homes[value.index()].unwrap_or_else(|| self.new_home(self.function.ty(value)));
+        self.homes[value.index()] = Some(home);
+        home.operand()
+    }
+
+    pub(super) fn copy(&mut self, to: Operand, from: Operand, ty: Type) {
+        self.copy_stored(to, from, self.description.storage_for(ty));
+    }
+
+    fn copy_stored(&mut self, to: Operand, from: Operand, storage: StorageId) {
+        if !to.is_same(&from) {
+            let copy = self.code.new_copy(to, from, storage, self.location);
+            self.group.push(copy);
+        }
+    }
+
+    /// Any value in a register.
+    pub(super) fn register(&mut self, value: Value) -> Operand {
+        if self.function.is_register(value) {
+            let rule = self.matcher.state(value).rule(Nonterminal::REG).map(|number| &self.description.rules[number]);
+            // A rule without instructions only renames its operand.
+            return match rule {
+                Some(rule) if rule.steps.is_empty() => self.reduce(self.node(value), Nonterminal::REG, None),
+                _ => self.home(value),
+            };
+        }
+        let hoist_to = self.constant_blocks[self.block].expand();
+        if let Some(&known) = hoist_to.and_then(|block| self.hoisted_values.get(&(block, value))) {
+            return known;
+        }
+        let (out, start) = (self.new_home(self.function.ty(value)).operand(), self.group.len());
+        self.load_into(out, value);
+        if let (Some(block), &[inst]) = (hoist_to, &self.group[start..])
+            && self.code.is_rematerialisable(inst)
+        {
+            self.hoisted_code[block].extend(self.group.pop());
+            self.hoisted_values.insert((block, value), out);
+        }
+        out
+    }
+
+    /// Puts any value in a given register.
+    pub(super) fn load_into(&mut self, to: Operand, value: Value) {
+        let from = match self.function.kind(value) {
+            ValueKind::Register => self.register(value),
+            ValueKind::Undefined => {
+                if let Some(reg) = to.as_reg() {
+                    let written = RegOperand { reg, role: Role::Write, bytes: 0, memory_allowed: true };
+                    self.push(Opcode::UNDEFINED, &[Operand::Reg(written)]);
+                }
+                to
+            }
+            _ => self.reduce(self.node(value), Nonterminal::REG, Some(to)),
+        };
+        self.copy(to, from, self.function.ty(value));
+    }
+
+    pub(super) fn reduce_inst(&mut self, inst: Inst, goal: Nonterminal, out: Option<Operand>) -> Operand {
+        let bound = self.bind_inst(inst, goal);
+        self.finish(bound, out, &[])
+    }
+
+    pub(super) fn bind_inst(&mut self, inst: Inst, goal: Nonterminal) -> Bound {
+        let value = self.function.results(inst).first().copied();
+        if let Some(value) = value.filter(|&value| self.matcher.folded(value).is_some()) {
+            return self.bind(self.node(value), goal);
+        }
+        let mut state = State::UNLABELLED;
+        (self.description.label_inst)(self.matcher, inst, &mut state);
+        self.bind(Node { inst: Some(inst), value, state: &state }, goal)
+    }
+
+    /// Reduces a value to a nonterminal.
+    pub(super) fn operand(&mut self, value: Value, goal: Nonterminal) -> Operand {
+        if goal == Nonterminal::REG { self.register(value) } else { self.reduce(self.node(value), goal, None) }
+    }
+
+    fn reduce(&mut self, node: Node, goal: Nonterminal, out: Option<Operand>) -> Operand {
+        let bound = self.bind(node, goal);
+        self.finish(bound, out, &[])
+    }
+
+    fn bind(&mut self, node: Node, goal: Nonterminal) -> Bound {
+        let Some(number) = node.state.rule(goal) else {
+            let what = node.inst.map(|inst| (self.function.op(inst), self.function.inst_type(inst)));
+            panic!("no rule covers {what:?} {:?}", node.value.map(|value| self.function.kind(value)));
+        };
+        let rule = &self.description.rules[number];
+        let mut variables = Operands::from_elem(Operand::Int(0), rule.bindings.len());
+        // Backward, so that a condition comes last and nothing disturbs its flags.
+        for (variable, binding) in variables.iter_mut().zip(rule.bindings).rev() {
+            let (mut inst, mut value) = (node.inst, node.value);
+            for &position in binding.path {
+                value = inst.map(|inst| self.function.arg(inst, position.into()));
+                inst = value.and_then(|value| self.matcher.folded(value));
+            }
+            let value = value.expect("a variable stands for a value");
+            *variable = match binding.goal {
+                Some(goal) if binding.path.is_empty() && goal != Nonterminal::REG => self.reduce(node, goal, None),
+                Some(goal) => self.operand(value, goal),
+                None => self.leaf(value),
+            };
+        }
+        for &ty in rule.temporaries {
+            variables.push(self.new_home(ty).operand());
+        }
+        Bound { rule, variables }
+    }
+
+    /// Writes a rule's instructions and gives its value. One that calls or exits also gets the `implicit` operands.
+    pub(super) fn finish(&mut self, bound: Bound, out: Option<Operand>, implicit: &[Operand]) -> Operand {
+        for step in bound.rule.steps {
+            self.write_step(step, &bound.variables, out, implicit);
+        }
+        self.evaluate(&bound.rule.value, &bound.variables, out).unwrap_or(Operand::Int(0))
+    }
+
+    pub(super) fn leaf(&mut self, value: Value) -> Operand {
+        let ty = self.function.ty(value);
+        match self.function.kind(value) {
+            ValueKind::Constant(bits) if ty.is_int() => Operand::Int(ty.sign_extend(bits.get()) as i64),
+            ValueKind::Constant(bits) => self.pooled(bits.get(), ty.natural_align() as u8),
+            ValueKind::Static(symbol, offset) => Operand::Symbol(symbol, offset),
+            ValueKind::Frame(slot, offset) => Operand::at(Anchor::Slot(slot), offset as i32),
+            ValueKind::Label(label) => Operand::at(Anchor::Label(label), 0),
+            ValueKind::Register | ValueKind::Undefined => unreachable!("a register is no leaf"),
+        }
+    }
+
+    fn pooled(&mut self, bits: u128, bytes: u8) -> Operand {
+        self.code.constants.push((bits, bytes));
+        Operand::at(Anchor::Constant(self.code.constants.len() as u32 - 1), 0)
+    }
+
+    fn evaluate(&mut self, term: &Term, variables: &[Operand], out: Option<Operand>) -> Option<Operand> {
+        Some(match *term {
+            Term::Out => out?,
+            Term::Ignored => return None,
+            Term::Pooled(&bits) => self.pooled(bits, 16),
+            Term::Table => {
+                let cases = self.function.cases(self.function.terminator(self.block)).clone();
+                self.code.tables.push(JumpTable { block: self.block, cases });
+                Operand::at(Anchor::Table(self.code.tables.len() as u32 - 1), 0)
+            }
+            _ => term.evaluate(variables),
+        })
+    }
+
+    fn write_step(&mut self, step: &Step, variables: &[Operand], out: Option<Operand>, implicit: &[Operand]) {
+        let instruction = self.description.instruction(step.opcode);
+        let mut terms = step.terms.iter();
+        let mut next = |this: &mut Self| terms.next().and_then(|term| this.evaluate(term, variables, out));
+        let mut operands = Operands::new();
+        let mut results: SmallVec<[(Operand, Operand); 2]> = SmallVec::new();
+        for spec in instruction.operands {
+            let named = next(self);
+            let source = if spec.role == Role::Modify { next(self) } else { named };
+            let actual = self.meet(spec.place, named.or(source));
+            if let (true, Some(source)) = (spec.role.reads(), source) {
+                self.copy_like(actual, source, named);
+            }
+            results.extend(named.filter(|_| spec.role.writes()).map(|named| (named, actual)));
+            operands.push(actual.in_role(spec));
+        }
+        if instruction.traits.intersects(Traits::CALLS | Traits::EXITS) {
+            operands.extend_from_slice(implicit);
+        }
+        if instruction.traits.contains(Traits::CALLS) {
+            operands.push(Operand::Implicit(Role::Write, self.description.clobbered()));
+        }
+        self.push(step.opcode, &operands);
+        results.into_iter().for_each(|(named, actual)| self.copy_like(named, actual, None));
+    }
+
+    /// The operand itself if it is in the place that an instruction wants, and otherwise a register that is.
+    pub(super) fn meet(&mut self, place: Place, operand: Option<Operand>) -> Operand {
+        match (place, operand) {
+            (Place::Register(register), _) => Operand::reg(register),
+            (Place::Class(class), Some(Operand::Reg(RegOperand { reg, .. })))
+                if let Some(index) = reg.virtual_index()
+                    && self.code.registers[index].class != class =>
+            {
+                Operand::reg(self.code.new_register(class, self.code.registers[index].storage))
+            }
+            _ => operand.expect("only a fixed register may be ignored"),
+        }
+    }
+
+    /// A copy as wide as the first virtual register among its destination, `model` and its source.
+    fn copy_like(&mut self, to: Operand, from: Operand, model: Option<Operand>) {
+        if to.is_same(&from) {
+            return;
+        }
+        let storage = [Some(to), model, Some(from)].into_iter().find_map(|operand| operand?.as_reg()?.virtual_index());
+        let storage = storage.map_or(self.description.storage_for(self.function.address_type), |index| {
+            self.code.registers[index].storage
+        });
+        self.copy_stored(to, from, storage);
+    }
+}
+
+impl<'a> Selector<'a> {
+    fn node(&self, value: Value) -> Node<'a> {
+        Node { inst: self.matcher.folded(value), value: Some(value), state: self.matcher.state(value) }
+    }
+}
+
+impl Term {
+    /// A term that needs nothing but the variables.
+    pub(in crate::backend) fn evaluate(&self, variables: &[Operand]) -> Operand {
+        match *self {
+            Term::Variable(position) => variables[usize::from(position)],
+            Term::Int(number) => Operand::Int(number),
+            Term::Register(register) => Operand::reg(register),
+            Term::Condition(condition) => Operand::Condition(condition),
+            Term::Successor(position) => Operand::Successor(position),
+            Term::Apply(function, terms) => {
+                function(&terms.iter().map(|term| term.evaluate(variables)).collect::<Operands>())
+            }
+            Term::Out | Term::Ignored | Term::Table | Term::Pooled(_) => {
+                panic!("this term must be a whole operand of a rule")
+            }
+        }
+    }
+}
