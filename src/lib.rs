@@ -5,6 +5,7 @@ pub mod backend;
 pub mod c;
 pub mod driver;
 pub mod lir;
+pub mod opt;
 pub mod support;
 pub mod target;
 #[path = "../targets/mod.rs"]

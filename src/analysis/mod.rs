@@ -1,8 +1,26 @@
 //! Analyses of LIR that passes and the back end share. Each describes a function as it was when it was made.
 
+mod alias;
+mod cache;
+mod call_graph;
+mod effects;
+mod events;
 mod frequencies;
+mod induction;
+mod knowledge;
+mod ranges;
+mod uses;
 
+pub use alias::{Aliases, Base, Origin, Place};
+pub use cache::Cache;
+pub use call_graph::{CallGraph, code_references, data_references, is_root, needed_symbols};
+pub use effects::{ClassSet, Effects, ModuleFacts, ObjectUsage};
+pub use events::{Event, EventKind, Events};
 pub use frequencies::Frequencies;
+pub use induction::{CountedExit, Counter, Step, is_finite, is_invariant};
+pub use knowledge::{Knowledge, Test};
+pub use ranges::{Range, has_range};
+pub use uses::{Use, Uses, count_uses, find_uses};
 
 use crate::lir::{Block, Function};
 use crate::support::graph::{DominatorTree, Graph, LoopForest};

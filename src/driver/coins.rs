@@ -29,6 +29,8 @@ pub struct CoinsSettings {
     /// `-S` writes LIR text, as it is before any pass.
     pub writes_lir: bool,
     pub verifies: bool,
+    /// The `ssa-no-` items that were given.
+    pub switches_off: Vec<String>,
 }
 
 const ITEMS: &str =
@@ -48,6 +50,13 @@ impl CoinsSettings {
                 }
                 ("stopafterlir2c", None) => settings.ends_with_lir2c = true,
                 ("suffixoption", Some("out-newlir")) => settings.writes_lir = true,
+                (
+                    "ssa-no-copy-folding"
+                    | "ssa-no-redundant-phi-elimination"
+                    | "ssa-no-sreedhar-coalescing"
+                    | "ssa-no-lftr",
+                    None,
+                ) => settings.switches_off.push(item.to_owned()),
                 ("debug", None) => settings.verifies = true,
                 _ => return Err(format!("coinsc does not have the COINS option '{item}'; it has {ITEMS}").into()),
             }

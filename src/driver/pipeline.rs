@@ -6,9 +6,10 @@ use super::arguments::Emit;
 use super::coins::Stage;
 use super::inputs::{Language, Source};
 use super::output::Destination;
-use super::settings::{Goal, Level, Settings};
+use super::settings::{Goal, Settings};
 use super::{Failure, Outcome, dependencies, tell};
 use crate::c::preprocess::{self, Preprocessed, Purpose};
+use crate::opt::{self, Level};
 use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
 use crate::support::render::Report;
@@ -134,8 +135,15 @@ impl Unit<'_> {
         }
     }
 
-    fn optimise(&mut self, _module: &mut lir::Module) -> Outcome {
-        // OPT: settings.level, settings.passes, settings.coins.{pass_list, verifies}.
+    fn optimise(&mut self, module: &mut lir::Module) -> Outcome {
+        let report = opt::run(module, &self.settings.optimiser_options()?)
+            .map_err(|reason| format!("{}: {reason}", self.source.name().display()))?;
+        if self.settings.passes.time_passes {
+            tell(&report.times());
+        }
+        if self.settings.passes.stats {
+            tell(&report.statistics());
+        }
         Ok(())
     }
 

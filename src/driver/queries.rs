@@ -20,7 +20,7 @@ pub fn answer(queries: &Queries, settings: &Settings) -> Outcome<bool> {
             "coinsc {VERSION}\nIt takes the options and the C dialect of the Free Software Foundation's GCC {GCC_VERSION}.\n"
         )
     } else if queries.list_passes {
-        return Err("the optimiser is not part of this build".into());
+        crate::opt::describe_passes()
     } else if queries.dumpmachine {
         format!("{}\n", settings.target.triple)
     } else if queries.dumpfullversion {

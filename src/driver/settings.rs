@@ -15,6 +15,7 @@ use crate::c::dialect::{Dialect, Standard};
 use crate::c::preprocess::{self, MacroOption, Purpose, SearchPath};
 use crate::lir::text::Positions;
 use crate::lir::{Relocation, Visibility};
+use crate::opt::{self, Level, Pass, PassList};
 use crate::support::diagnostic::WarningPolicy;
 use crate::target::{TARGETS, Target};
 
@@ -30,15 +31,6 @@ pub enum Goal {
     Object,
     Link,
     Run,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    None,
-    Basic,
-    Full,
-    Aggressive,
-    Size,
 }
 
 /// How the code is to be laid out and linked.
@@ -114,8 +106,25 @@ impl Settings {
         if settings.coins.ends_with_lir2c && matches!(settings.goal, Goal::Object | Goal::Link | Goal::Run) {
             settings.goal = Goal::Assembly;
         }
+        settings.optimiser_options()?;
         settings.define_macros(command_line);
         Ok(settings)
+    }
+
+    pub fn optimiser_options(&self) -> Outcome<opt::Options> {
+        let is_off = |switch: &str| self.coins.switches_off.iter().any(|name| name == switch);
+        Ok(opt::Options {
+            level: self.level,
+            list: self.coins.pass_list.as_deref().map(PassList::parse).transpose()?,
+            print_after: self.passes.print_after.iter().map(|name| Pass::named(name)).collect::<Result<_, _>>()?,
+            verifies_each: self.passes.verify_each || self.coins.verifies,
+            times_passes: self.passes.time_passes,
+            bisect: self.passes.bisect,
+            folds_copies: !is_off("ssa-no-copy-folding"),
+            removes_redundant_phis: !is_off("ssa-no-redundant-phi-elimination"),
+            coalesces: !is_off("ssa-no-sreedhar-coalescing"),
+            replaces_tests: !is_off("ssa-no-lftr"),
+        })
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &Source> {

@@ -8,6 +8,11 @@ use std::sync::Arc;
 use super::{Block, Detail, Function, Inst, Op, Type, Value, Values};
 
 impl Function {
+    /// A number that changes whenever a block or an edge comes or goes.
+    pub fn graph_version(&self) -> u32 {
+        self.graph_version
+    }
+
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.blocks[block].predecessors
     }
@@ -30,6 +35,7 @@ impl Function {
 
     /// Gives a new terminator its next successor. The caller pushes an operand onto each phi of `to`.
     pub fn add_edge(&mut self, from: Block, to: Block) {
+        self.graph_version += 1;
         self.blocks[from].successors.push(to);
         self.blocks[to].predecessors.push(from);
     }
@@ -88,8 +94,19 @@ impl Function {
         }
         self.remove_predecessor(from, old);
         self.blocks[from].successors[old_position] = new;
-        self.blocks[new].predecessors.push(from);
-        let mut phis = self.cursor(new);
+        self.add_predecessor(from, new, phi_args);
+    }
+
+    /// Gives a new terminator its next successor, whose phis receive `phi_args`.
+    pub fn add_edge_with(&mut self, from: Block, to: Block, phi_args: &[Value]) {
+        self.blocks[from].successors.push(to);
+        self.add_predecessor(from, to, phi_args);
+    }
+
+    fn add_predecessor(&mut self, from: Block, to: Block, phi_args: &[Value]) {
+        self.graph_version += 1;
+        self.blocks[to].predecessors.push(from);
+        let mut phis = self.cursor(to);
         for &arg in phi_args {
             let phi = phis.next(self).expect("one operand for each phi");
             self.push_arg(phi, arg);
@@ -130,6 +147,7 @@ impl Function {
     }
 
     fn move_tail(&mut self, from: Block, mut next: Option<Inst>, to: Block) {
+        self.graph_version += 1;
         while let Some(inst) = next {
             next = self.next_inst(inst);
             self.place(inst, to, None);
@@ -142,6 +160,7 @@ impl Function {
     }
 
     fn remove_predecessor(&mut self, from: Block, to: Block) {
+        self.graph_version += 1;
         let position = self.predecessor_position(from, to);
         self.blocks[to].predecessors.swap_remove(position);
         let mut insts = self.cursor(to);

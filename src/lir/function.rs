@@ -106,6 +106,7 @@ pub struct Function {
     pub(super) values: PrimaryMap<Value, ValueData>,
     pub(super) interned: FxHashMap<(Type, ValueKind), Value>,
     pub(super) blocks: PrimaryMap<Block, BlockData>,
+    pub(super) graph_version: u32,
     insts: PrimaryMap<Inst, InstData>,
     places: PrimaryMap<Inst, Place>,
     details: PrimaryMap<DetailIndex, Detail>,
@@ -140,11 +141,18 @@ impl Function {
             values: PrimaryMap::new(),
             interned: FxHashMap::default(),
             blocks: [BlockData::default()].into_iter().collect(),
+            graph_version: 0,
             insts: PrimaryMap::new(),
             places: PrimaryMap::new(),
             details: [Detail::None].into_iter().collect(),
             pool: Vec::new(),
         }
+    }
+
+    /// A function with this one's name, signature, form and labels, and an empty entry block.
+    pub fn empty_like(&self) -> Function {
+        let empty = Function::new(self.symbol, self.signature.clone(), self.address_type);
+        Function { form: self.form, label_count: self.label_count, ..empty }
     }
 
     pub fn new_slot(&mut self, size: u64, align: u32) -> Slot {
@@ -163,6 +171,7 @@ impl Function {
     }
 
     pub fn new_block(&mut self) -> Block {
+        self.graph_version += 1;
         self.blocks.push(BlockData::default())
     }
 
@@ -179,6 +188,16 @@ impl Function {
     /// The blocks that have not been removed, by index.
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> {
         self.blocks.iter().filter(|(_, data)| !data.removed).map(|(block, _)| block)
+    }
+
+    /// The blocks as they are now, for walking while the function changes.
+    pub fn block_list(&self) -> Vec<Block> {
+        self.blocks().collect()
+    }
+
+    /// The instructions as they are now, for walking while the function changes.
+    pub fn inst_list(&self) -> Vec<Inst> {
+        self.all_insts().collect()
     }
 
     pub fn is_removed(&self, block: Block) -> bool {

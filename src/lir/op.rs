@@ -237,6 +237,17 @@ impl Op {
         self.partner(&[(Eq, Ne), (LtS, GeS), (LeS, GtS), (LtU, GeU), (LeU, GtU)])
     }
 
+    pub fn is_signed_order(self) -> bool {
+        matches!(self, Op::LtS | Op::LeS | Op::GtS | Op::GeS)
+    }
+
+    /// The same test on unsigned integers.
+    pub fn unsigned(self) -> Op {
+        use Op::*;
+        let partner = self.partner(&[(LtS, LtU), (LeS, LeU), (GtS, GtU), (GeS, GeU)]);
+        partner.filter(|_| self.is_signed_order()).unwrap_or(self)
+    }
+
     fn partner(self, pairs: &[(Op, Op)]) -> Option<Op> {
         pairs.iter().find_map(|&(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) })
     }

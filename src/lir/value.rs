@@ -1,6 +1,6 @@
 //! Operands. Within a function everything but a register is interned, so equal constants are equal [`Value`]s.
 
-use super::{Function, Inst, Label, Slot, Symbol, Type, Variable};
+use super::{Block, Function, Inst, Label, Op, Slot, Symbol, Type, Variable};
 use crate::define_index;
 use crate::support::index::PackedOption;
 
@@ -123,9 +123,26 @@ impl Function {
         self.values[value].definition.expand()
     }
 
+    /// The block that defines a register of an SSA function.
+    pub fn defining_block(&self, value: Value) -> Option<Block> {
+        self.block_of(self.definition(value)?)
+    }
+
+    /// The operator and operands that define a register of an SSA function.
+    pub fn expression(&self, value: Value) -> Option<(Op, &[Value])> {
+        self.definition(value).map(|inst| (self.op(inst), self.args(inst)))
+    }
+
     /// The source variable that a register holds. This is a note, never a use.
     pub fn variable(&self, value: Value) -> Option<Variable> {
         self.values[value].variable.expand()
+    }
+
+    /// Notes that a register which stands in for `model` holds its source variable, unless it has one.
+    pub fn inherit_variable(&mut self, register: Value, model: Value) {
+        if self.is_register(register) && self.values[register].variable.is_none() {
+            self.values[register].variable = self.values[model].variable;
+        }
     }
 
     pub fn set_variable(&mut self, register: Value, variable: Variable) {

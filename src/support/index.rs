@@ -3,6 +3,12 @@
 pub use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 pub use cranelift_entity::{EntityList, EntityRef, EntitySet, ListPool, PrimaryMap, SecondaryMap};
 
+pub fn set_of<K: EntityRef>(keys: impl IntoIterator<Item = K>) -> EntitySet<K> {
+    let mut set = EntitySet::new();
+    set.extend(keys);
+    set
+}
+
 /// Declares an index type that prints as its prefix and number, such as `b7`.
 #[macro_export]
 macro_rules! define_index {

@@ -3,6 +3,7 @@
 pub mod diagnostic;
 pub mod float;
 pub mod graph;
+pub mod groups;
 pub mod index;
 pub mod integer;
 pub mod intern;

@@ -1,0 +1,73 @@
+//! The passes on LIR, and what runs them.
+//!
+//! A pass is a function from a [`Function`] and a [`Context`] to its number of changes, with a row in `table.rs`. It is
+//! given a function in the form that its row asks for, without unreachable blocks, and may leave some behind.
+
+mod context;
+mod copies;
+mod cstp;
+mod dce;
+pub mod edit;
+mod flow;
+mod fold;
+mod inline;
+mod numbering;
+mod pipeline;
+mod queries;
+mod report;
+mod runner;
+mod sra;
+mod ssa;
+mod table;
+
+pub use context::Context;
+pub use pipeline::PassList;
+pub use report::Report;
+pub use runner::{clean_up_lowered, run};
+pub use table::{PASSES, Pass, describe_passes};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Level {
+    #[default]
+    None,
+    Basic,
+    Full,
+    Aggressive,
+    Size,
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub level: Level,
+    /// Replaces the level's passes.
+    pub list: Option<PassList>,
+    pub print_after: Vec<&'static Pass>,
+    pub verifies_each: bool,
+    pub times_passes: bool,
+    /// Only this many optional passes run, counted over all functions.
+    pub bisect: Option<usize>,
+    /// Entering SSA form folds copies, and then removes redundant phis.
+    pub folds_copies: bool,
+    pub removes_redundant_phis: bool,
+    /// Sreedhar's methods end with SSA-based coalescing.
+    pub coalesces: bool,
+    /// `osr` ends with linear function test replacement.
+    pub replaces_tests: bool,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            level: Level::None,
+            list: None,
+            print_after: Vec::new(),
+            verifies_each: false,
+            times_passes: false,
+            bisect: None,
+            folds_copies: true,
+            removes_redundant_phis: true,
+            coalesces: true,
+            replaces_tests: true,
+        }
+    }
+}

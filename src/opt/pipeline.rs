@@ -1,0 +1,87 @@
+//! Which passes run, in which order.
+//!
+//! The *early* steps run on each function after those that it calls, and what they leave is what gets inlined. The
+//! *late* steps run on the functions that are then still needed.
+
+use super::{Level, Options, Pass};
+
+/// The user's own list.
+#[derive(Clone)]
+pub struct PassList(Vec<&'static Pass>);
+
+impl PassList {
+    /// Reads names between slashes.
+    pub fn parse(text: &str) -> Result<PassList, String> {
+        text.split('/').filter(|name| !name.is_empty()).map(Pass::named).collect::<Result<_, _>>().map(PassList)
+    }
+}
+
+pub struct Step {
+    pub pass: &'static Pass,
+    /// These run only if the pass changed something.
+    pub follow_ups: Vec<Step>,
+    /// `--bisect` does not skip it.
+    pub is_mandatory: bool,
+}
+
+#[derive(Default)]
+pub struct Pipeline {
+    pub early: Vec<Step>,
+    pub late: Vec<Step>,
+    /// Whether passes learn from the bodies of other functions.
+    pub is_interprocedural: bool,
+    pub ends_outside_ssa: bool,
+}
+
+/// In each line, the passes after the first are its follow-ups.
+type Plan = &'static [&'static str];
+
+const BASIC_EARLY: Plan = &["prun", "sra", "simplify", "sweep", "cfg", "inline sra", "gvn", "sweep", "cfg"];
+const BASIC_LATE: Plan = &["resolve cstp", "assume", "narrow", "sweep", "cfg"];
+
+const FULL_EARLY: Plan =
+    &["prun", "sra", "simplify", "sweep", "cfg", "inline sra", "gvn", "sweep", "sra", "cstp", "cfg"];
+const FULL_LATE: Plan = &["resolve cstp", "gvn", "assume", "dce", "cfg", "narrow", "sweep", "cfg"];
+
+impl Step {
+    fn of(pass: &'static Pass) -> Step {
+        Step { pass, follow_ups: Vec::new(), is_mandatory: matches!(pass.name, "always-inline" | "resolve") }
+    }
+
+    pub fn named(name: &str) -> Step {
+        Step::of(Pass::named(name).expect("the pipelines name only known passes"))
+    }
+}
+
+pub fn steps(plan: Plan) -> Vec<Step> {
+    let step = |line: &&str| {
+        let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
+        Step { follow_ups: rest.split_whitespace().map(Step::named).collect(), ..Step::named(first) }
+    };
+    plan.iter().map(step).collect()
+}
+
+impl Pipeline {
+    pub fn new(options: &Options) -> Pipeline {
+        let planned = |early, late| Pipeline {
+            early: steps(early),
+            late: steps(late),
+            is_interprocedural: true,
+            ends_outside_ssa: false,
+        };
+        let mut pipeline = match (&options.list, options.level) {
+            (Some(PassList(passes)), _) => {
+                let split = passes.iter().rposition(|pass| pass.name == "inline").map_or(0, |last| last + 1);
+                let [early, mut late]: [Vec<_>; 2] =
+                    [&passes[..split], &passes[split..]].map(|part| part.iter().copied().map(Step::of).collect());
+                late.push(Step::named("resolve"));
+                Pipeline { early, late, is_interprocedural: false, ends_outside_ssa: true }
+            }
+            (None, Level::None) => Pipeline { late: steps(&["resolve"]), ..Pipeline::default() },
+            (None, Level::Basic) => planned(BASIC_EARLY, BASIC_LATE),
+            (None, _) => planned(FULL_EARLY, FULL_LATE),
+        };
+        pipeline.early.insert(0, Step::named("always-inline"));
+        pipeline
+    }
+}

@@ -1,0 +1,45 @@
+//! What the passes did and how long they took.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+#[derive(Default)]
+pub struct Report {
+    /// In the order of first use.
+    records: Vec<Record>,
+}
+
+struct Record {
+    pass: &'static str,
+    runs: usize,
+    changes: usize,
+    time: Duration,
+}
+
+impl Report {
+    pub(super) fn add(&mut self, pass: &'static str, changes: usize, time: Duration) {
+        let position = self.records.iter().position(|record| std::ptr::eq(record.pass, pass)).unwrap_or_else(|| {
+            self.records.push(Record { pass, runs: 0, changes: 0, time: Duration::ZERO });
+            self.records.len() - 1
+        });
+        let record = &mut self.records[position];
+        (record.runs, record.changes, record.time) = (record.runs + 1, record.changes + changes, record.time + time);
+    }
+
+    fn table(&self, row: impl Fn(&Record) -> String) -> String {
+        self.records.iter().fold(String::new(), |mut text, record| {
+            _ = writeln!(text, "{}", row(record));
+            text
+        })
+    }
+
+    /// The text of `--time-passes`.
+    pub fn times(&self) -> String {
+        self.table(|record| format!("{:>10.3} ms    {}", record.time.as_secs_f64() * 1e3, record.pass))
+    }
+
+    /// The text of `--stats`.
+    pub fn statistics(&self) -> String {
+        self.table(|record| format!("{:>10} changes {:>7} runs  {}", record.changes, record.runs, record.pass))
+    }
+}

@@ -1,0 +1,197 @@
+//! Runs a pipeline over a module. Forms, timing, printing, verification and bisection are handled here alone.
+
+use std::time::Instant;
+
+use super::inline::{Bodies, Profile};
+use super::pipeline::{Pipeline, Step};
+use super::table::Needs;
+use super::{Context, Options, Pass, Report, dce, edit, numbering, sra, ssa};
+use crate::analysis::{CallGraph, Dominators, Loops, ModuleFacts, ObjectUsage, needed_symbols};
+use crate::lir::{
+    Contents, Form, Function, Globals, InstFlags, Linkage, Module, Op, Symbol, SymbolFlags, text, verify,
+};
+use crate::support::index::SecondaryMap;
+
+type Outcome<T = ()> = Result<T, String>;
+
+pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
+    let pipeline = Pipeline::new(options);
+    if options.verifies_each {
+        verify::verify(module).map_err(|error| format!("the LIR is wrong before any pass: {error}"))?;
+    }
+    let source_order: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
+    drop_unneeded(module);
+    let graph = CallGraph::of_module(&module.globals, &module.functions);
+    let mut unit = Unit {
+        bodies: Bodies::new(&module.globals, std::mem::take(&mut module.functions), graph.recursive()),
+        globals: &mut module.globals,
+        facts: ModuleFacts::default(),
+        usages: SecondaryMap::new(),
+        runner: Runner { options, report: Report::default(), optional_runs: 0 },
+    };
+    for symbol in graph.bottom_up() {
+        unit.run_early(symbol, &pipeline)?;
+    }
+    if pipeline.is_interprocedural {
+        let remaining = source_order.iter().filter(|&&symbol| unit.bodies.body(symbol).is_some());
+        unit.facts.confine_objects(unit.globals, remaining.map(|&symbol| &unit.usages[symbol]));
+    }
+    let mut functions = Vec::new();
+    for symbol in source_order {
+        functions.extend(unit.run_late(symbol, &pipeline)?);
+    }
+    let report = unit.runner.report;
+    module.functions = functions;
+    drop_unneeded(module);
+    module.functions.iter().try_for_each(|function| refuse_forwarded_varargs(function, &module.globals))?;
+    Ok(report)
+}
+
+/// Tidies what the back end's lowering has exposed. The function is left in SSA form.
+pub fn clean_up_lowered(function: &mut Function, globals: &Globals) {
+    let (facts, options, mut bodies) = (ModuleFacts::default(), Options::default(), Bodies::default());
+    let context = &mut Context::new(globals, &facts, &options, &mut bodies);
+    context.remove_unreachable_blocks(function);
+    if function.form == Form::Plain {
+        ssa::enter(function, context, ssa::Placement::Pruned);
+    }
+    sra::run(function, context);
+    numbering::run(function, context, numbering::Work::ALGEBRA | numbering::Work::NARROWING);
+    dce::sweep(function, context);
+}
+
+/// Removes the definitions of private symbols that nothing needs. The symbols remain, as unused imports.
+fn drop_unneeded(module: &mut Module) {
+    let needed = needed_symbols(module);
+    module.functions.retain(|function| needed.contains(function.symbol));
+    for (_, data) in module
+        .globals
+        .symbols
+        .iter_mut()
+        .filter(|(symbol, data)| data.linkage == Linkage::Private && !needed.contains(*symbol))
+    {
+        (data.linkage, data.contents, data.flags) = (Linkage::Imported, Contents::Function, SymbolFlags::empty());
+    }
+}
+
+fn refuse_forwarded_varargs(function: &Function, globals: &Globals) -> Outcome {
+    let needs_caller =
+        |inst| function.op(inst) == Op::VaCount || function.flags(inst).contains(InstFlags::FORWARDS_VARARGS);
+    if function.signature.variadic_after.is_some() && function.all_insts().any(needs_caller) {
+        let name = &globals.symbols[function.symbol].name;
+        return Err(format!("'{name}' uses __builtin_va_arg_pack, so every use of it must be inlined"));
+    }
+    Ok(())
+}
+
+struct Unit<'a> {
+    globals: &'a mut Globals,
+    bodies: Bodies,
+    facts: ModuleFacts,
+    usages: SecondaryMap<Symbol, ObjectUsage>,
+    runner: Runner<'a>,
+}
+
+impl Unit<'_> {
+    fn run_early(&mut self, symbol: Symbol, pipeline: &Pipeline) -> Outcome {
+        let Some(mut function) = self.bodies.take(symbol) else { return Ok(()) };
+        let context = &mut Context::new(self.globals, &self.facts, self.runner.options, &mut self.bodies);
+        context.remove_unreachable_blocks(&mut function);
+        self.runner.run_steps(&mut function, context, &pipeline.early)?;
+        let start = Instant::now();
+        if pipeline.is_interprocedural {
+            self.runner.establish(Form::Ssa, &mut function, context)?;
+            edit::compact(&mut function);
+            self.summarize(&function);
+        }
+        let profile = (function.form == Form::Ssa).then(|| Profile::new(&function, self.globals));
+        self.bodies.recount(&function);
+        self.bodies.put(function, profile);
+        self.runner.report.add("(summaries)", 0, start.elapsed());
+        Ok(())
+    }
+
+    fn summarize(&mut self, function: &Function) {
+        let (symbol, dominators) = (function.symbol, Dominators::new(function));
+        self.usages[symbol] =
+            self.facts.summarize(function, self.globals, &dominators, &Loops::new(function, &dominators));
+        let returns = function.blocks().any(|block| function.op(function.terminator(block)) == Op::Return);
+        if !returns
+            && self.globals.definition_is_final(symbol)
+            && !self.globals.symbols[symbol].flags.contains(SymbolFlags::OPAQUE)
+        {
+            self.globals.symbols[symbol].flags |= SymbolFlags::NO_RETURN;
+        }
+    }
+
+    /// An imported body has served its purpose by now.
+    fn run_late(&mut self, symbol: Symbol, pipeline: &Pipeline) -> Outcome<Option<Function>> {
+        let is_defined = self.globals.symbols[symbol].linkage != Linkage::Imported;
+        let Some(mut function) = self.bodies.take(symbol).filter(|_| is_defined) else { return Ok(None) };
+        let context = &mut Context::new(self.globals, &self.facts, self.runner.options, &mut self.bodies);
+        self.runner.run_steps(&mut function, context, &pipeline.late)?;
+        if pipeline.ends_outside_ssa {
+            self.runner.establish(Form::Plain, &mut function, context)?;
+        }
+        if pipeline.is_interprocedural || pipeline.ends_outside_ssa {
+            edit::compact(&mut function);
+        }
+        Ok(Some(function))
+    }
+}
+
+struct Runner<'a> {
+    options: &'a Options,
+    report: Report,
+    optional_runs: usize,
+}
+
+impl Runner<'_> {
+    fn run_steps(&mut self, function: &mut Function, context: &mut Context, steps: &[Step]) -> Outcome {
+        for step in steps {
+            if !step.is_mandatory && self.is_past_bisection(step.pass, &context.globals.symbols[function.symbol].name) {
+                continue;
+            }
+            if let Needs::Form(form) = step.pass.needs {
+                self.establish(form, function, context)?;
+            }
+            if self.run_pass(step.pass, function, context)? > 0 {
+                self.run_steps(function, context, &step.follow_ups)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_past_bisection(&mut self, pass: &Pass, function_name: &str) -> bool {
+        self.optional_runs += 1;
+        if self.options.bisect == Some(self.optional_runs) {
+            eprintln!("pass {} is {} on {function_name}", self.optional_runs, pass.name);
+        }
+        self.options.bisect.is_some_and(|limit| self.optional_runs > limit)
+    }
+
+    fn establish(&mut self, form: Form, function: &mut Function, context: &mut Context) -> Outcome {
+        if function.form != form {
+            self.run_pass(Pass::named(if form == Form::Ssa { "prun" } else { "srd3" })?, function, context)?;
+        }
+        Ok(())
+    }
+
+    fn run_pass(&mut self, pass: &'static Pass, function: &mut Function, context: &mut Context) -> Outcome<usize> {
+        let (start, graph_version) = (self.options.times_passes.then(Instant::now), function.graph_version());
+        let changes = (pass.run)(function, context);
+        if function.graph_version() != graph_version {
+            context.remove_unreachable_blocks(function);
+        }
+        self.report.add(pass.name, changes, start.map(|start| start.elapsed()).unwrap_or_default());
+        if self.options.print_after.iter().any(|&wanted| std::ptr::eq(wanted, pass)) {
+            eprintln!("; after {}\n{}", pass.name, text::print_function(function, context.globals));
+        }
+        if self.options.verifies_each {
+            let name = &context.globals.symbols[function.symbol].name;
+            verify::verify_function(function, context.globals)
+                .map_err(|error| format!("pass {} broke {name}: {error}", pass.name))?;
+        }
+        Ok(changes)
+    }
+}

@@ -1,0 +1,88 @@
+//! Every pass, by name.
+
+use std::fmt::Write;
+
+use super::numbering::Work;
+use super::ssa::{Method, Placement};
+use super::*;
+use crate::lir::{Form, Function};
+
+/// The form that a pass is given. The runner enters or leaves SSA form where it must.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Needs {
+    Form(Form),
+    Either,
+}
+
+pub struct Pass {
+    pub name: &'static str,
+    pub needs: Needs,
+    pub summary: &'static str,
+    /// Gives the number of changes.
+    pub run: fn(&mut Function, &mut Context) -> usize,
+}
+
+const SSA: Needs = Needs::Form(Form::Ssa);
+const PLAIN: Needs = Needs::Form(Form::Plain);
+const EITHER: Needs = Needs::Either;
+
+macro_rules! passes {
+    ($($name:literal $needs:ident $summary:literal => $run:expr,)*) => {
+        &[$(Pass { name: $name, needs: $needs, summary: $summary, run: $run },)*]
+    };
+}
+
+pub static PASSES: &[Pass] = passes! {
+    "mini" PLAIN "Enter minimal SSA form" => |f, c| ssa::enter(f, c, Placement::Minimal),
+    "semi" PLAIN "Enter semi-pruned SSA form" => |f, c| ssa::enter(f, c, Placement::SemiPruned),
+    "prun" PLAIN "Enter pruned SSA form" => |f, c| ssa::enter(f, c, Placement::Pruned),
+    "srd1" SSA "Leave SSA form by Sreedhar's method I" => |f, c| ssa::leave_by_sreedhar(f, c, Method::Naive),
+    "srd2" SSA "Leave SSA form by Sreedhar's method II" => |f, c| ssa::leave_by_sreedhar(f, c, Method::Interference),
+    "srd3" SSA "Leave SSA form by Sreedhar's method III" => |f, c| ssa::leave_by_sreedhar(f, c, Method::Liveness),
+    "brig" SSA "Leave SSA form by Briggs's copy insertion" => ssa::leave_by_briggs,
+
+    "cpyp" SSA "Propagate copies" => copies::propagate,
+    "rpe" SSA "Remove redundant phis" => copies::remove_redundant_phis,
+    "cstp" SSA "Propagate constants through the branches that can be taken" => cstp::run,
+    "dce" SSA "Remove dead code and dead branches" => dce::run,
+    "sweep" SSA "Remove dead code, keeping every branch" => dce::sweep,
+    "cse" SSA "Merge common subexpressions and loads" => |f, c| numbering::run(f, c, Work::LOADS),
+    "simplify" SSA "Apply algebra, ranges and dominating tests" => |f, c| numbering::run(f, c, Work::ALGEBRA),
+    "gvn" SSA "Simplify, and remove loads that are fully or partly redundant"
+        => |f, c| numbering::run(f, c, Work::ALGEBRA | Work::LOADS | Work::JOINED_LOADS),
+    "narrow" SSA "Simplify, and use the narrowest types" => |f, c| numbering::run(f, c, Work::ALGEBRA | Work::NARROWING),
+
+    "sra" SSA "Replace frame slots by registers" => sra::run,
+
+    "inline" SSA "Inline calls" => inline::run,
+    "always-inline" EITHER "Inline the calls that the program demands" => inline::run_mandatory,
+    "resolve" EITHER "Answer __builtin_constant_p and __builtin_object_size" => queries::run,
+
+    "ebe" EITHER "Bypass empty blocks" => flow::bypass_empty_blocks,
+    "cbb" EITHER "Join blocks that always run in turn" => flow::concatenate,
+    "cfg" EITHER "Simplify terminators, then ebe and cbb" => flow::clean,
+    "esplt" EITHER "Split critical edges" => flow::split_critical_edges,
+    "assume" EITHER "Remove the branches to unreachable code" => flow::drop_impossible_edges,
+};
+
+impl Pass {
+    pub fn named(name: &str) -> Result<&'static Pass, String> {
+        PASSES.iter().find(|pass| pass.name == name).ok_or_else(|| {
+            let names: Vec<_> = PASSES.iter().map(|pass| pass.name).collect();
+            format!("there is no pass '{name}'; the passes are {}", names.join(", "))
+        })
+    }
+}
+
+/// The text of `--list-passes`.
+pub fn describe_passes() -> String {
+    PASSES.iter().fold(String::new(), |mut text, pass| {
+        let form = match pass.needs {
+            SSA => "SSA",
+            PLAIN => "plain",
+            _ => "either",
+        };
+        _ = writeln!(text, "{:<14} {form:<7} {}", pass.name, pass.summary);
+        text
+    })
+}
