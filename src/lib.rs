@@ -4,6 +4,7 @@ pub mod analysis;
 pub mod backend;
 pub mod c;
 pub mod driver;
+pub mod hir;
 pub mod lir;
 pub mod opt;
 pub mod support;

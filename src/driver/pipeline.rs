@@ -14,7 +14,7 @@ use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
 use crate::support::render::Report;
 use crate::support::source::SourceMap;
-use crate::{backend, lir};
+use crate::{backend, c, hir, lir};
 
 /// The text that the goal wants from `source`, if it wants any: assembly, unless the goal is an earlier form.
 pub fn translate(source: &Source, settings: &Settings) -> Outcome<Option<Vec<u8>>> {
@@ -80,9 +80,18 @@ impl Unit<'_> {
         preprocess::preprocess(self.source.name(), bytes, &options, context)
     }
 
-    fn c_tokens(&mut self, _unit: Preprocessed) -> Product {
-        // FRONT: parse, show_diagnostics()?, Goal::Check, Goal::Emit(Emit::Hir), lower, then self.lir(module).
-        Err("the C parser is not part of this build".into())
+    fn c_tokens(&mut self, preprocessed: Preprocessed) -> Product {
+        let settings = self.settings;
+        let hir = self.timed("parse", |Unit { names, sources, diagnostics, .. }| {
+            c::parse(&preprocessed.tokens, names, sources, settings.target, &settings.dialect, diagnostics)
+        });
+        drop(preprocessed);
+        self.show_diagnostics()?;
+        match settings.goal {
+            Goal::Check => Ok(None),
+            Goal::Emit(Emit::Hir) => Ok(Some(hir::print(&hir, &self.names, &self.sources).into())),
+            _ => Err("lowering is not part of this build".into()),
+        }
     }
 
     fn assembly(&self, text: Vec<u8>) -> Product {

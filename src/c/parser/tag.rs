@@ -1,0 +1,103 @@
+//! Structure, union and enumeration specifiers (6.7.2.1, 6.7.2.2).
+
+use super::Parser;
+use super::declarator::Context;
+use crate::c::check::Checked;
+use crate::c::check::derive::DeclaratorSyntax;
+use crate::c::check::tag::{TagKind, TagUse};
+use crate::c::keyword::Keyword;
+use crate::c::token::{Punct, TokenKind};
+use crate::hir::{MemberRequest, Type};
+
+impl Parser<'_> {
+    /// What follows the keyword.
+    pub(super) fn tag_specifier(&mut self, kind: TagKind) -> Checked<Type> {
+        let start = self.previous;
+        let mut attributes = self.attribute_list()?;
+        let tag = self.accept_identifier();
+        let has_underlying = kind == TagKind::Enum && self.is(Punct::Colon) && self.starts_type_name(self.peek(1));
+        let underlying = (has_underlying && self.accept(Punct::Colon)).then(|| self.type_specifiers()).transpose()?;
+        let usage = match self.token.kind {
+            TokenKind::Punct(Punct::OpenBrace) => TagUse::Definition,
+            _ if tag.is_none() => return self.expected("a tag or '{'"),
+            TokenKind::Punct(Punct::Semicolon) if kind != TagKind::Enum || has_underlying => TagUse::Declaration,
+            _ => TagUse::Reference,
+        };
+        let span = self.since(start);
+        let ty = self.checker.tagged_type(kind, tag, usage, span)?;
+        if let Some(underlying) = underlying {
+            self.checker.fix_underlying_type(ty, underlying.ty, underlying.span)?;
+        }
+        if !self.accept(Punct::OpenBrace) {
+            return Ok(ty);
+        }
+        let mut members = Vec::new();
+        if kind == TagKind::Enum {
+            self.enumerators(ty)?;
+        }
+        while kind != TagKind::Enum && !self.is(Punct::CloseBrace) && self.token.kind != TokenKind::End {
+            self.recovering(|parser| parser.member_declaration(&mut members));
+        }
+        // A pragma just after the brace must not act on this record.
+        let pack = self.checker.pragmas.pack;
+        self.expect(Punct::CloseBrace)?;
+        if self.keyword() == Some(Keyword::Attribute) {
+            self.attributes(&mut attributes)?;
+        }
+        match kind {
+            TagKind::Enum => self.checker.complete_enumeration(ty, &attributes, span),
+            _ => self.checker.complete_record(ty, &members, &attributes, pack, span),
+        }
+    }
+
+    fn member_declaration(&mut self, members: &mut Vec<MemberRequest>) -> Checked<()> {
+        if self.accept_keyword(Keyword::Extension) {
+            return self.as_extension(|parser| parser.member_declaration(members));
+        }
+        if self.accept(Punct::Semicolon) {
+            return Ok(());
+        }
+        if self.keyword() == Some(Keyword::StaticAssert) {
+            return self.static_assertion();
+        }
+        let specifiers = self.type_specifiers()?;
+        if self.accept(Punct::Semicolon) {
+            members.extend(self.checker.anonymous_member(&specifiers));
+            return Ok(());
+        }
+        loop {
+            let mut declarator = match self.is(Punct::Colon) {
+                true => self.checker.derive(&specifiers, DeclaratorSyntax::default(), false)?,
+                false => self.declarator(&specifiers, Context::Named)?,
+            };
+            let width = self.accept(Punct::Colon).then(|| self.conditional_expression()).transpose()?;
+            self.attributes(&mut declarator.attributes)?;
+            members.push(self.checker.member_request(&specifiers, &declarator, width)?);
+            if !self.accept(Punct::Comma) {
+                break;
+            }
+        }
+        if self.is(Punct::CloseBrace) {
+            self.checker.warn(
+                crate::c::warnings::CONSTRAINT,
+                self.previous,
+                "no semicolon at the end of a structure or union",
+            );
+            return Ok(());
+        }
+        self.expect_semicolon()
+    }
+
+    fn enumerators(&mut self, ty: Type) -> Checked<()> {
+        loop {
+            self.chained = 0;
+            let name = self.identifier()?;
+            self.attribute_list()?;
+            let value = self.accept(Punct::Assign).then(|| self.conditional_expression()).transpose()?;
+            self.checker.enumerator(ty, name, value)?;
+            if !self.accept(Punct::Comma) || self.is(Punct::CloseBrace) {
+                return Ok(());
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! The warnings of the parser and the checker, under gcc's names.
+
+use crate::support::diagnostic::{WarningGroup, WarningKind};
+
+macro_rules! warnings {
+    ($($group:ident { $($constant:ident $name:literal,)* })*) => {
+        $($(pub const $constant: &WarningKind = &WarningKind { name: $name, group: WarningGroup::$group };)*)*
+    };
+}
+
+warnings! {
+    Default {
+        ATTRIBUTES "attributes",
+        COMPARE_DISTINCT_POINTERS "compare-distinct-pointer-types",
+        CONSTRAINT "constraint-violation",
+        DEPRECATED "deprecated-declarations",
+        DISCARDED_QUALIFIERS "discarded-qualifiers",
+        DIVISION_BY_ZERO "div-by-zero",
+        IMPLICIT_FUNCTION "implicit-function-declaration",
+        IMPLICIT_INT "implicit-int",
+        INCOMPATIBLE_POINTERS "incompatible-pointer-types",
+        INT_CONVERSION "int-conversion",
+        INT_TO_POINTER_CAST "int-to-pointer-cast",
+        MULTICHAR "multichar",
+        OVERFLOW "overflow",
+        POINTER_TO_INT_CAST "pointer-to-int-cast",
+        PRAGMAS "pragmas",
+        RETURN_LOCAL_ADDRESS "return-local-addr",
+        RETURN_MISMATCH "return-mismatch",
+        SHIFT_COUNT "shift-count-overflow",
+        SIZEOF_ARRAY_ARGUMENT "sizeof-array-argument",
+        UNUSED_RESULT "unused-result",
+        VARARGS "varargs",
+        VISIBILITY "visibility",
+    }
+    All {
+        FORMAT "format",
+        FORMAT_EXTRA_ARGUMENTS "format-extra-args",
+        PARENTHESES "parentheses",
+        POINTER_SIGN "pointer-sign",
+        RETURN_TYPE "return-type",
+        SWITCH "switch",
+        UNINITIALIZED "uninitialized",
+        UNKNOWN_PRAGMAS "unknown-pragmas",
+        UNUSED_BUT_SET "unused-but-set-variable",
+        UNUSED_FUNCTION "unused-function",
+        UNUSED_LABEL "unused-label",
+        UNUSED_VALUE "unused-value",
+        UNUSED_VARIABLE "unused-variable",
+    }
+    Extra {
+        UNUSED_PARAMETER "unused-parameter",
+    }
+    Pedantic {
+        PEDANTIC "pedantic",
+    }
+    Explicit {
+        FORMAT_SECURITY "format-security",
+        VLA "vla",
+    }
+}
