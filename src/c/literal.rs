@@ -122,8 +122,9 @@ impl Encoding {
     }
 
     /// Hands each code unit of a literal's `body` to `emit`. Narrow text passes through byte for byte; wide text is
-    /// read as UTF-8 where it is that, and else as Latin-1.
-    pub fn decode(self, mut body: &[u8], mut emit: impl FnMut(u32)) -> Result<(), String> {
+    /// read as UTF-8 where it is that, and else as Latin-1. Tells whether every escape sequence fitted a unit (6.4.4.4p9).
+    pub fn decode(self, mut body: &[u8], mut emit: impl FnMut(u32)) -> Result<bool, String> {
+        let mut all_fit = true;
         loop {
             let (plain, rest) = body.split_at(memchr::memchr(b'\\', body).unwrap_or(body.len()));
             if self.unit_bytes() == 1 {
@@ -134,8 +135,13 @@ impl Encoding {
                     chunk.invalid().iter().for_each(|&byte| emit(byte.into()));
                 }
             }
-            let [_, kind, ..] = *rest else { return Ok(()) };
-            body = &rest[1 + self.escape(kind, &rest[1..], &mut emit)?..];
+            let [_, kind, ..] = *rest else { return Ok(all_fit) };
+            let length = self.escape(kind, &rest[1..], &mut |unit| {
+                let kept = truncate(unit.into(), 8 * self.unit_bytes() as u32) as u32;
+                all_fit &= kept == unit;
+                emit(kept);
+            })?;
+            body = &rest[1 + length..];
         }
     }
 
@@ -167,7 +173,7 @@ impl Encoding {
                 (control.map_or(kind, |position| b"\x07\x08\x0c\n\r\t\x0b\x1b\x1b"[position]).into(), 1)
             }
         };
-        emit(truncate(unit.into(), 8 * self.unit_bytes() as u32) as u32);
+        emit(unit);
         Ok(length)
     }
 
@@ -184,13 +190,14 @@ pub struct Character {
     pub value: i64,
     pub encoding: Encoding,
     pub unit_count: usize,
+    pub is_in_range: bool,
 }
 
 /// A character constant. One with several characters has the value that gcc gives it.
 pub fn character(text: &[u8], char_is_signed: bool) -> Result<Character, String> {
     let (encoding, body) = Encoding::split(text);
     let (mut bits, mut unit_count) = (0u32, 0);
-    encoding.decode(body, |unit| {
+    let is_in_range = encoding.decode(body, |unit| {
         bits = if encoding == Encoding::Plain { bits << 8 | unit } else { unit };
         unit_count += 1;
     })?;
@@ -201,5 +208,5 @@ pub fn character(text: &[u8], char_is_signed: bool) -> Result<Character, String>
         (Encoding::Plain | Encoding::Wide, _) => (bits as i32).into(),
         _ => bits.into(),
     };
-    Ok(Character { value, encoding, unit_count })
+    Ok(Character { value, encoding, unit_count, is_in_range })
 }

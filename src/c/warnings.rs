@@ -29,6 +29,7 @@ warnings! {
         RETURN_MISMATCH "return-mismatch",
         SHIFT_COUNT "shift-count-overflow",
         SIZEOF_ARRAY_ARGUMENT "sizeof-array-argument",
+        STATIC_IN_INLINE "static-in-inline",
         UNUSED_RESULT "unused-result",
         VARARGS "varargs",
         VISIBILITY "visibility",
@@ -55,7 +56,10 @@ warnings! {
         PEDANTIC "pedantic",
     }
     Explicit {
+        DECLARATION_AFTER_STATEMENT "declaration-after-statement",
         FORMAT_SECURITY "format-security",
+        MISSING_PROTOTYPES "missing-prototypes",
+        STRICT_PROTOTYPES "strict-prototypes",
         VLA "vla",
     }
 }

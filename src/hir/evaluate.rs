@@ -284,6 +284,16 @@ impl Evaluator<'_> {
         }
     }
 
+    /// Whether nothing else can have this address.
+    fn is_own_object(self, base: Base) -> bool {
+        let Base::Symbol(symbol) = base else { return false };
+        let data = &self.unit[symbol];
+        matches!(data.definition, Definition::Zero | Definition::Value(_) | Definition::Function(_))
+            && !data.flags.contains(SymbolFlags::WEAK)
+            && data.rare().assembler_name.is_none()
+            && self.unit.types.size(data.ty) > 0
+    }
+
     /// Equal strings share their storage.
     fn is_same_base(self, left: Base, right: Base) -> bool {
         let (Base::String(left), Base::String(right)) = (left, right) else { return left == right };
@@ -333,6 +343,9 @@ impl Evaluator<'_> {
             (Value::Complex(a, b), Value::Complex(c, d)) => order(a, c).filter(|real| real.is_eq()).and(order(b, d)),
             (Value::Address(base, left), Value::Address(other, right)) if self.is_same_base(base, other) => {
                 Some(left.cmp(&right))
+            }
+            (Value::Address(left, 0), Value::Address(right, 0)) if comparison.is_equality() => {
+                (self.is_own_object(left) && self.is_own_object(right)).then_some(Some(std::cmp::Ordering::Less))?
             }
             (address, Value::Scalar(0)) | (Value::Scalar(0), address) if comparison.is_equality() => {
                 self.is_nonzero(address, ty)?.then_some(std::cmp::Ordering::Greater)

@@ -45,7 +45,7 @@ pub enum Linkage {
     External,
 }
 
-/// What this unit provides for a symbol of static or thread storage.
+/// What this unit provides for a symbol. An automatic variable may have a `Value` if it is a known constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Definition {
     None,

@@ -7,8 +7,8 @@ use super::scope::Meaning;
 use super::{Checked, Checker, Facts, Identifier, Reported};
 use crate::c::warnings;
 use crate::hir::{
-    BinaryOp, Bits, ComplexPart, Expr, ExprKind, Length, Origin, Qualifiers, Record, Symbol, SymbolFlags, Type,
-    TypeKind,
+    BinaryOp, Bits, ComplexPart, Expr, ExprKind, Length, Linkage, Origin, Qualifiers, Record, Symbol, SymbolFlags,
+    Type, TypeKind,
 };
 use crate::support::intern::Name;
 use crate::support::source::Span;
@@ -57,14 +57,16 @@ impl Checker<'_> {
     pub(super) fn mention(&mut self, symbol: Symbol, span: Span) -> Expr {
         self.facts[symbol] |= Facts::MENTIONED;
         self.reads[symbol] += 1;
-        let ty = self.unit[symbol].ty;
-        if self.types().is_function(ty) {
+        if self.types().is_function(self.unit[symbol].ty) {
             self.recognize_library_function(symbol);
+        }
+        if self.unit[symbol].linkage == Linkage::Internal {
+            self.note_use_of_static(symbol, span);
         }
         if let Some(reason) = self.advice.get(symbol).and_then(|advice| advice.deprecation) {
             self.warn_deprecated(self.unit[symbol].name, reason, span);
         }
-        self.add(ExprKind::Variable(symbol), ty, span)
+        self.add(ExprKind::Variable(symbol), self.unit[symbol].ty, span)
     }
 
     /// Whether `expr` designates an object that outlives its expression (6.3.2.1p1).

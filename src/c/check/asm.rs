@@ -65,13 +65,13 @@ impl Checker<'_> {
             return self.fail(span, "the constraint of an output, and only of an output, must have '=' or '+'");
         }
         let in_memory = crate::hir::is_memory_constraint(text);
-        if in_memory && self.is_bit_field(expr) {
-            return self.fail(span, "a bit-field cannot be a memory operand");
+        if in_memory && (self.is_bit_field(expr) || !self.is_lvalue(expr)) {
+            return self.fail(span, "a memory operand must be an object that has an address");
         }
         if in_memory && let Some(symbol) = self.unit.root_variable(expr) {
             self.unit[symbol].flags |= SymbolFlags::ADDRESS_TAKEN;
         }
-        if is_output && !(in_memory && self.is_lvalue(expr)) {
+        if is_output && (!in_memory || self.types().is_scalar(self.type_of(expr))) {
             self.check_modifiable(expr, "an 'asm' output")?;
         }
         let expr = if is_output || in_memory { expr } else { self.value(expr)? };
@@ -85,8 +85,11 @@ impl Checker<'_> {
     fn numbered_template(&mut self, syntax: &AsmSyntax, span: Span) -> Checked<Vec<u8>> {
         let operands = syntax.outputs.iter().chain(&syntax.inputs).map(|operand| operand.name);
         let names: Vec<_> = operands.chain(syntax.labels.iter().map(|label| Some(label.name))).collect();
-        // In gcc's numbering of labels, each `+` output counts twice.
-        let hidden = syntax.outputs.iter().filter(|output| self.names.bytes(output.constraint).contains(&b'+')).count();
+        // In gcc's numbering, each `+` output appears again between the inputs and the labels.
+        let operand_count = syntax.outputs.len() + syntax.inputs.len();
+        let repeated =
+            (0..syntax.outputs.len()).filter(|&at| self.names.bytes(syntax.outputs[at].constraint).contains(&b'+'));
+        let positions: Vec<usize> = (0..operand_count).chain(repeated).chain(operand_count..names.len()).collect();
         let (mut numbered, mut rest) = (Vec::new(), &syntax.template[..]);
         while let Some((&byte, after)) = rest.split_first() {
             rest = after;
@@ -110,13 +113,10 @@ impl Checker<'_> {
                 None if digits == 0 => continue,
                 None => {
                     let number = String::from_utf8_lossy(&rest[..digits]).parse::<usize>().ok();
-                    (
-                        number.and_then(|number| number.checked_sub(if modifier == Some(b'l') { hidden } else { 0 })),
-                        digits,
-                    )
+                    (number.and_then(|number| positions.get(number).copied()), digits)
                 }
             };
-            let Some(position) = position.filter(|&position| position < names.len()) else {
+            let Some(position) = position else {
                 return self.fail(span, format!("'asm' has no operand {}", String::from_utf8_lossy(&rest[..length])));
             };
             numbered.extend(position.to_string().bytes());

@@ -143,9 +143,10 @@ impl Checker<'_> {
             pointer = self.cast(pointer, flag, span)?;
         }
         let types = self.types();
+        let computes = matches!(builtin.action, Action::Update { op, .. } if op != AtomicOp::Exchange);
         let is_suitable = |&ty: &Type| match builtin.is_indirect {
             true => types.is_complete(ty) && types.size(ty) > 0 && !types.is_array(ty),
-            false => types.integer_format(ty).is_some(),
+            false => types.integer_format(ty).is_some() && !(computes && types.is_bool(ty)),
         };
         let Some(ty) = types.pointee(self.type_of(pointer)).filter(is_suitable).map(|ty| types.unqualified(ty)) else {
             return self

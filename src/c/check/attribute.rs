@@ -336,6 +336,7 @@ impl Checker<'_> {
         for &attribute in attributes {
             let data = &mut self.unit.symbols[symbol];
             match attribute {
+                Attribute::Flags(SymbolFlags::WEAK) if data.is_automatic() => {}
                 Attribute::Flags(SymbolFlags::WEAK) if data.linkage != Linkage::External => {
                     self.error(span, format!("weak declaration of '{}' must be public", self.name_of(symbol)));
                 }

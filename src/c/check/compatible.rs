@@ -30,7 +30,7 @@ impl Checker<'_> {
 
     /// 6.7.6.3p15
     fn are_compatible_signatures(&self, left: &SignatureData, right: &SignatureData) -> bool {
-        if !self.are_alike(left.result, right.result) {
+        if !self.are_compatible_parameters(left.result, right.result) {
             return false;
         }
         let (prototype, other) = if left.has_prototype { (left, right) } else { (right, left) };

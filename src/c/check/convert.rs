@@ -150,7 +150,10 @@ impl Checker<'_> {
                 None
             }
             (TypeKind::Pointer(_) | TypeKind::NullPointer, _) if self.is_null_pointer_constant(value) => None,
-            (TypeKind::Pointer(to), TypeKind::Pointer(from)) => self.pointer_complaint(to, from),
+            (TypeKind::Pointer(to), TypeKind::Pointer(from)) => {
+                self.check_function_pointer_mix(to, from, span);
+                self.pointer_complaint(to, from)
+            }
             (_, TypeKind::Pointer(_) | TypeKind::NullPointer) if types.is_bool(to) => None,
             (TypeKind::Pointer(_), _) if types.is_integer(from) => {
                 Some((warnings::INT_CONVERSION, "makes a pointer from an integer without a cast".into()))
@@ -170,6 +173,14 @@ impl Checker<'_> {
             self.warn(kind, span, format!("{} {complaint}", self.describe(purpose, to, from)));
         }
         Ok(self.convert(value, to))
+    }
+
+    /// Only pointers to objects convert to and from `void *` (6.3.2.3p1).
+    pub(super) fn check_function_pointer_mix(&mut self, first: Type, second: Type, span: Span) {
+        let is_mix = |void, function| self.types().is_void(void) && self.types().is_function(function);
+        if is_mix(first, second) || is_mix(second, first) {
+            self.extension(span, "mixing function pointers and 'void *'");
+        }
     }
 
     fn describe(&self, purpose: Purpose, to: Type, from: Type) -> String {

@@ -119,6 +119,9 @@ impl Checker<'_> {
         let is_function = self.types().is_function(ty) && specifiers.storage != Some(StorageClass::Typedef);
         self.check_has_type(specifiers, declarator);
         self.check_storage(specifiers, name, is_function);
+        if is_function {
+            self.check_function_declaration(specifiers, declarator, name, is_defined);
+        }
         if declarator.parameters.as_ref().is_some_and(|list| !list.has_prototype && !list.symbols.is_empty())
             && !is_defined
         {
@@ -156,6 +159,32 @@ impl Checker<'_> {
             self.facts[symbol] |= Facts::CONSTEXPR;
         }
         Ok(Some(symbol))
+    }
+
+    fn check_function_declaration(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator,
+        name: Identifier,
+        is_defined: bool,
+    ) {
+        let is_main = self.names.bytes(name.name) == b"main";
+        let has_prototype = |ty| self.types().signature(ty).is_some_and(|signature| signature.has_prototype);
+        let had_prototype = self.linked[name.name].expand().is_some_and(|earlier| has_prototype(self.unit[earlier].ty));
+        let is_exported = specifiers.storage != Some(StorageClass::Static) && !specifiers.is_inline && !is_main;
+        if !had_prototype && !has_prototype(declarator.ty) {
+            self.warn(warnings::STRICT_PROTOTYPES, name.span, "function declaration is not a prototype");
+        } else if !had_prototype && is_defined && is_exported {
+            self.warn(
+                warnings::MISSING_PROTOTYPES,
+                name.span,
+                format!("no previous prototype for '{}'", self.text(name.name)),
+            );
+        }
+        // 6.7.4p4
+        if is_main && specifiers.is_inline && !self.dialect.freestanding {
+            self.warn(warnings::CONSTRAINT, name.span, "'main' cannot be inline");
+        }
     }
 
     /// 6.7.1, 6.7.4p2, 6.7.5p2, 6.9p2
@@ -213,6 +242,7 @@ impl Checker<'_> {
                 {
                     self.clash(name.span, format!("conflicting types for '{}'", self.text(name.name)), earlier_span);
                 }
+                self.extension_before(Standard::C11, name.span, "repeating a typedef");
                 if self.types().align(ty) >= self.types().align(earlier) {
                     self.scopes.redefine(name.name, Meaning::Typedef(named));
                 }
@@ -240,6 +270,9 @@ impl Checker<'_> {
             self.unit[symbol].definition = Definition::Zero;
         }
         self.facts[symbol].set(Facts::REGISTER, specifiers.storage == Some(StorageClass::Register));
+        if storage != Storage::Automatic && !self.types().qualifiers(ty).contains(Qualifiers::CONST) {
+            self.note_use_of_static(symbol, name.span);
+        }
         self.bind_once(name, Meaning::Symbol(symbol));
         Ok(symbol)
     }
@@ -276,6 +309,12 @@ impl Checker<'_> {
             }
             if self.unit[symbol].is_automatic() {
                 self.check_no_flexible_initializer(value)?;
+                // Like gcc, let the initialisers of static objects read a constant.
+                if self.unit.constant(value).is_some()
+                    && self.types().qualifiers(self.unit[symbol].ty) == Qualifiers::CONST
+                {
+                    self.unit[symbol].definition = Definition::Value(value);
+                }
             }
         } else if self.facts[symbol].contains(Facts::CONSTEXPR) {
             return self.fail(span, "a 'constexpr' object needs an initializer");

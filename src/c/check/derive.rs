@@ -213,6 +213,12 @@ impl Checker<'_> {
         if specifiers.storage.is_some_and(|storage| storage != StorageClass::Register) || specifiers.is_thread_local {
             self.error(span, "storage class specified for a parameter");
         }
+        if specifiers.is_inline {
+            self.warn(warnings::CONSTRAINT, span, "a parameter is declared 'inline'");
+        }
+        if specifiers.is_inferred {
+            self.error(span, "the type of a parameter cannot be inferred");
+        }
         if specifiers.align != 0 {
             self.error(span, "alignment specified for a parameter");
         }

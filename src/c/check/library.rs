@@ -30,6 +30,8 @@ pub enum Trait {
     Infinity,
     Nan,
     SignallingNan,
+    /// A routine of the compiler's run-time library.
+    IntegerPower,
     /// `__NAME_chk`, whose last argument is the room in the destination, and whose last but one is how much it needs.
     Bounded,
     /// `__NAME_chk`, whose last argument is the room in the destination.
@@ -86,12 +88,12 @@ const ROWS: &[Row] = &[
     ("ii", PURE, "isalnum isalpha isblank iscntrl isdigit isgraph islower isprint ispunct isspace isupper isxdigit"),
     ("ii", PURE, "tolower toupper isascii toascii"),
     ("ii", Trait::None, "putchar putchar_unlocked"),
-    ("iS", Trait::None, "puts"),
+    ("iS", Trait::None, "puts puts_unlocked"),
     ("iip", Trait::None, "putc fputc fputc_unlocked"),
     ("iSp", Trait::None, "fputs fputs_unlocked"),
     ("zPzzp", Trait::None, "fwrite fwrite_unlocked"),
-    ("iS.", PRINTF, "printf"),
-    ("ipS.", PRINTF, "fprintf"),
+    ("iS.", PRINTF, "printf printf_unlocked"),
+    ("ipS.", PRINTF, "fprintf fprintf_unlocked"),
     ("isS.", PRINTF, "sprintf"),
     ("iszS.", PRINTF, "snprintf"),
     ("iSa", PRINTF, "vprintf"),
@@ -126,9 +128,10 @@ const ROWS: &[Row] = &[
     ("fff", CONST, "fmin fmax"),
     ("ffff", CONST, "fma"),
     ("ff", Trait::None, "sqrt exp exp2 exp10 expm1 log log2 log10 log1p logb asin acos sinh cosh acosh atanh"),
-    ("ff", Trait::None, "erfc lgamma tgamma"),
+    ("ff", Trait::None, "erfc gamma lgamma tgamma significand j0 j1 y0 y1"),
     ("fff", Trait::None, "pow atan2 hypot fmod remainder fdim nextafter"),
     ("ffi", Trait::None, "ldexp scalbn"),
+    ("ffi", Trait::IntegerPower, "powi"),
     ("ffl", Trait::None, "scalbln"),
     ("ffD", Trait::None, "nexttoward"),
     ("ffI", Trait::None, "frexp"),
@@ -182,7 +185,7 @@ pub fn find(name: &[u8]) -> Option<LibraryFunction> {
 impl LibraryFunction {
     /// Whether the name means nothing without `__builtin_`.
     fn is_only_builtin(self) -> bool {
-        matches!(self.treatment, Trait::Infinity | Trait::SignallingNan)
+        matches!(self.treatment, Trait::Infinity | Trait::SignallingNan | Trait::IntegerPower)
     }
 }
 
@@ -308,6 +311,13 @@ impl Checker<'_> {
         match function.treatment {
             Trait::Flags(flags) => self.unit[symbol].flags |= flags,
             Trait::StringLength | Trait::StringCompare => self.unit[symbol].flags |= SymbolFlags::PURE,
+            Trait::IntegerPower => {
+                let mode = ["sf", "df", "xf", "tf"]
+                    [self.types().float_format(function.float.ty()).map_or(0, |format| format as usize)];
+                self.unit[symbol].rare_mut().assembler_name =
+                    Some(self.names.intern(format!("__powi{mode}2").as_bytes()));
+                self.unit[symbol].flags = SymbolFlags::CONST;
+            }
             Trait::Format(kind) => {
                 let string = function.signature.len() - 3;
                 let first_argument = function.signature.ends_with('.').then_some(string + 1);

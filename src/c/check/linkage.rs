@@ -8,6 +8,7 @@ use crate::c::dialect::Standard;
 use crate::c::keyword::StorageClass;
 use crate::c::warnings;
 use crate::hir::{Definition, Length, Linkage, Storage, Symbol, SymbolData, SymbolFlags, Type, TypeKind, Unit};
+use crate::support::source::Span;
 
 impl Checker<'_> {
     pub(super) fn declare_linked(
@@ -72,6 +73,7 @@ impl Checker<'_> {
         let is_old_style = is_defined && declarator.parameters.as_ref().is_some_and(|list| !list.has_prototype);
         let is_compatible = match (types.signature(old_type), types.signature(new.ty)) {
             (Some(old), Some(new)) if is_old_style => self.are_alike(old.result, new.result),
+            (_, Some(new)) if new.has_prototype && !self.suits_definition(symbol, &new.parameters) => false,
             _ => self.are_compatible(old_type, new.ty),
         };
         // A call assumed a type. That of the library yields to any, and `int` yields to `void`.
@@ -94,7 +96,8 @@ impl Checker<'_> {
             self.unit[symbol].ty =
                 if is_compatible && !was_assumed { self.composite(new.ty, old_type) } else { new.ty };
             if was_assumed {
-                self.unit[symbol].flags &= SymbolFlags::ADDRESS_TAKEN;
+                let assumed = SymbolFlags::LIBRARY | SymbolFlags::NO_RETURN | SymbolFlags::MALLOC;
+                self.unit[symbol].flags -= assumed | SymbolFlags::PURE | SymbolFlags::CONST;
                 self.facts[symbol] -= Facts::LOOKED_UP;
             }
             self.facts[symbol] -= Facts::IMPLICIT;
@@ -102,6 +105,14 @@ impl Checker<'_> {
         };
         self.clash(new.span, complaint, old_span);
         Err(Reported)
+    }
+
+    /// Whether a prototype agrees with the old-style definition that the function may have (6.7.6.3p15).
+    fn suits_definition(&self, symbol: Symbol, parameters: &[Type]) -> bool {
+        let Definition::Function(function) = self.unit[symbol].definition else { return true };
+        let receivers = &self.unit[self.unit[function].parameters];
+        let agrees = |(&receiver, &ty): (&Symbol, &Type)| self.are_compatible_parameters(self.unit[receiver].ty, ty);
+        receivers.len() == parameters.len() && receivers.iter().zip(parameters).all(agrees)
     }
 
     fn note_inline(&mut self, symbol: Symbol, specifiers: &Specifiers, is_defined: bool) {
@@ -130,6 +141,15 @@ impl Checker<'_> {
             facts.contains(Facts::DEFINED_EXTERN_INLINE) && !facts.contains(Facts::PLAIN_INLINE)
         } else {
             !facts.contains(Facts::DECLARED_EXTERNALLY)
+        }
+    }
+
+    /// Notes what an inline definition must not do (6.7.4p3). Whether it is one is known only at the end of the unit.
+    pub(super) fn note_use_of_static(&mut self, symbol: Symbol, span: Span) {
+        if let Some(function) = self.function.as_ref().map(|state| state.symbol)
+            && self.is_inline_only(function)
+        {
+            self.statics_in_inline_functions.push((function, symbol, span));
         }
     }
 
@@ -163,6 +183,13 @@ impl Checker<'_> {
         for symbol in self.unit.symbols.keys() {
             if self.unit[symbol].linkage != Linkage::None {
                 self.settle(symbol);
+            }
+        }
+        for (function, symbol, span) in std::mem::take(&mut self.statics_in_inline_functions) {
+            if self.is_inline_only(function) {
+                let (name, function) = (self.name_of(symbol), self.name_of(function));
+                let message = format!("'{name}' is static, but is used in inline function '{function}', which is not");
+                self.warn(warnings::STATIC_IN_INLINE, span, message);
             }
         }
         self.warn_of_unused_statics();

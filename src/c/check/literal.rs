@@ -57,6 +57,9 @@ impl Checker<'_> {
     pub fn character(&mut self, token: Token) -> Checked<Expr> {
         let character = literal::character(self.names.bytes(token.text), self.types().is_signed(Type::CHAR));
         let character = character.or_else(|why| self.fail(token.span, why))?;
+        if !character.is_in_range {
+            self.warn(warnings::CONSTRAINT, token.span, "escape sequence out of range");
+        }
         if character.unit_count > 1 {
             self.warn(warnings::MULTICHAR, token.span, "multi-character character constant");
         }
@@ -92,7 +95,9 @@ impl Checker<'_> {
                 Endian::Little => bytes.extend(&unit.to_le_bytes()[..size]),
                 Endian::Big => bytes.extend(&unit.to_be_bytes()[4 - size..]),
             });
-            decoded.or_else(|why| self.fail(token.span, why))?;
+            if !decoded.or_else(|why| self.fail(token.span, why))? {
+                self.warn(warnings::CONSTRAINT, token.span, "escape sequence out of range");
+            }
         }
         Ok((encoding, bytes))
     }

@@ -41,8 +41,8 @@ use super::dialect::{Dialect, Standard};
 use super::{spelling, warnings};
 use crate::hir::evaluate::{Value, evaluate};
 use crate::hir::{
-    Bits, Expr, ExprKind, Linkage, Node, Origin, Semantics, Stmt, Storage, Symbol, SymbolData, Type, Types, Unit,
-    Visibility,
+    Bits, Expr, ExprKind, Intrinsic, Linkage, LogicalOp, Node, Origin, Semantics, Stmt, Storage, Symbol, SymbolData,
+    Type, Types, Unit, Visibility, Walk,
 };
 use crate::support::diagnostic::{Diagnostic, Diagnostics, WarningKind};
 use crate::support::index::{EntitySet, PackedOption, SecondaryMap};
@@ -131,6 +131,8 @@ pub struct Checker<'a> {
     defined_tags: EntitySet<Type>,
     /// Each type that is being defined again, with the type that collects the second definition.
     repeated_tags: Vec<(Type, Type)>,
+    /// Each inline function with a static symbol that it uses, and where.
+    statics_in_inline_functions: Vec<(Symbol, Symbol, Span)>,
     field_positions: access::FieldPositions,
     library_symbols: FxHashMap<Name, Symbol>,
     va_list: Type,
@@ -169,6 +171,7 @@ impl<'a> Checker<'a> {
             deprecated_types: FxHashMap::default(),
             defined_tags: EntitySet::new(),
             repeated_tags: Vec::new(),
+            statics_in_inline_functions: Vec::new(),
             field_positions: FxHashMap::default(),
             library_symbols: FxHashMap::default(),
             va_list: Type::VOID,
@@ -242,7 +245,7 @@ impl Checker<'_> {
 
     /// The same for something that a later standard added.
     pub fn extension_before(&mut self, standard: Standard, span: Span, what: &str) {
-        if !self.is_at_least(standard) {
+        if !self.is_at_least(standard) && !self.allows_extensions {
             self.extension(span, &format!("{what} before {standard:?}"));
         }
     }
@@ -296,7 +299,7 @@ impl Checker<'_> {
                 is_constant(left) && is_constant(right)
             }
             ExprKind::Logical(op, left, right) => {
-                self.truth(left).is_some_and(|holds| holds == (op == crate::hir::LogicalOp::Or) || is_constant(right))
+                self.truth(left).is_some_and(|holds| holds == (op == LogicalOp::Or) || is_constant(right))
             }
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.truth(condition).is_some_and(|holds| is_constant(if holds { then } else { otherwise }))
@@ -327,14 +330,22 @@ impl Checker<'_> {
     /// compute with addresses, but never the value of a variable.
     pub fn as_integer(&self, expr: Expr) -> Option<i128> {
         let format = self.types().format_of_integer(self.types().integer_kind(self.type_of(expr))?);
-        let reads_variable = |node| match node {
-            Node::Expr(expr) => {
-                matches!(self.unit[expr].kind, ExprKind::Load(place) if self.unit.root_variable(place).is_some())
-            }
-            Node::Stmt(_) => true,
+        let stop_at_variable = |node| match node {
+            Node::Expr(expr) => match self.unit[expr].kind {
+                ExprKind::Load(place) if self.unit.root_variable(place).is_some() => Walk::Stop,
+                ExprKind::Intrinsic(Intrinsic::IsConstant, _) => Walk::SkipChildren,
+                ExprKind::Conditional(condition, then, otherwise) => match self.as_integer(condition) {
+                    Some(holds) if self.as_integer(if holds != 0 { then } else { otherwise }).is_some() => {
+                        Walk::SkipChildren
+                    }
+                    _ => Walk::Stop,
+                },
+                _ => Walk::Descend,
+            },
+            Node::Stmt(_) => Walk::Stop,
         };
         match evaluate(&self.unit, expr)? {
-            Value::Scalar(bits) if !self.unit.contains(expr, reads_variable) => Some(format.extend(bits) as i128),
+            Value::Scalar(bits) if !self.unit.walk(expr, stop_at_variable) => Some(format.extend(bits) as i128),
             _ => None,
         }
     }
@@ -377,7 +388,7 @@ impl Checker<'_> {
         })
     }
 
-    fn intrinsic(&mut self, intrinsic: crate::hir::Intrinsic, arguments: &[Expr], ty: Type, span: Span) -> Expr {
+    fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Expr], ty: Type, span: Span) -> Expr {
         let arguments = self.unit.add_list(arguments);
         self.fold(ExprKind::Intrinsic(intrinsic, arguments), ty, span)
     }

@@ -204,10 +204,15 @@ impl Checker<'_> {
                 self.unit.types.pointer_to(Type::VOID)
             }
             (TypeKind::Pointer(first), TypeKind::Pointer(second)) => {
+                let involves_null = is_null(left) || is_null(right);
                 let has_void = comparison.is_equality() && (types.is_void(first) || types.is_void(second));
-                if !has_void && !self.are_alike(first, second) && !is_null(left) && !is_null(right) {
+                if !has_void && !self.are_alike(first, second) && !(involves_null && comparison.is_equality()) {
                     let message = "comparison of distinct pointer types lacks a cast";
                     self.warn(warnings::COMPARE_DISTINCT_POINTERS, span, message);
+                } else if !comparison.is_equality() && types.is_function(first) {
+                    self.extension(span, "ordered comparisons of pointers to functions");
+                } else if !involves_null {
+                    self.check_function_pointer_mix(first, second, span);
                 }
                 left_type
             }
@@ -248,6 +253,9 @@ impl Checker<'_> {
         let ty = self.type_of(target);
         if !self.types().is_scalar(ty) && !self.types().is_vector(ty) {
             return self.fail(span, format!("cannot {action} a value of type {}", self.spell(ty)));
+        }
+        if self.types().is_complex(ty) {
+            self.extension(span, "'++' and '--' on complex numbers");
         }
         let one = self.constant(1, Type::INT, span);
         self.update(op, target, one, postfix, span)

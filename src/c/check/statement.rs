@@ -82,6 +82,9 @@ impl Checker<'_> {
 
     /// `__label__ name;`
     pub fn declare_local_label(&mut self, name: Identifier) {
+        if let Some(earlier) = self.scopes.find_in_innermost(Namespace::Label, name.name) {
+            self.clash(name.span, format!("duplicate label declaration '{}'", self.text(name.name)), earlier.span);
+        }
         let label = self.new_label(LabelKind::Named(name.name), name.span);
         self.scopes.bind(name.name, name.span, Meaning::Label(label));
     }

@@ -88,6 +88,9 @@ impl Checker<'_> {
             }
             Some((Meaning::Tag(ty), _)) => ty,
             _ => {
+                if kind == TagKind::Enum && usage == TagUse::Reference {
+                    self.extension(span, "forward references to enumerations");
+                }
                 let ty = self.new_tagged_type(kind, Some(name), span);
                 self.scopes.bind(name, span, Meaning::Tag(ty));
                 ty
@@ -193,6 +196,7 @@ impl Checker<'_> {
     pub fn anonymous_member(&mut self, specifiers: &Specifiers) -> Option<MemberRequest> {
         let Specifiers { ty, span, align, .. } = *specifiers;
         if specifiers.has_tag_specifier && self.types().record(ty).is_some_and(|record| record.tag.is_none()) {
+            self.extension_before(Standard::C11, span, "anonymous structures and unions");
             return Some(MemberRequest { name: None, ty, span, width: None, align, is_packed: false });
         }
         self.warn(warnings::CONSTRAINT, span, "declaration does not declare anything");
@@ -218,10 +222,13 @@ impl Checker<'_> {
                     self.error(member.span, "flexible array member in a structure with no other named members");
                 }
             }
+            if !is_union && self.has_flexible_member(member.ty) {
+                self.extension(member.span, "nesting a structure that has a flexible array member");
+            }
             self.index_field(record, position as u32, member.name, member.ty, member.span);
         }
-        if members.is_empty() {
-            self.extension(span, "structures and unions without members");
+        if members.iter().all(|member| member.name.is_none() && member.width.is_some()) {
+            self.extension(span, "structures and unions without named members");
         }
         let is_packed = attributes.contains(&Attribute::Packed);
         let request = RecordRequest { align: requested_alignment(attributes), is_packed, field_align_limit: pack };

@@ -16,6 +16,7 @@ impl Parser<'_> {
             return self.as_extension(Self::external_declaration);
         }
         if self.accept(Punct::Semicolon) {
+            self.checker.extension(self.previous, "an extra ';' outside of a function");
             return Ok(());
         }
         if self.accept_keyword(Keyword::Asm) {
@@ -54,6 +55,9 @@ impl Parser<'_> {
             let mut declarator = self.declarator(&specifiers, Context::Named)?;
             if is_first && declarator.parameters.as_ref().is_some_and(|list| self.starts_body(list)) {
                 return self.function_definition(&specifiers, &mut declarator);
+            }
+            if specifiers.is_inferred && !is_first {
+                self.checker.error(declarator.span, "an inferred type allows only one declarator");
             }
             let declared = self.init_declarator(&specifiers, declarator)?;
             statements.extend(self.checker.prelude.drain(mark..).chain(declared));
@@ -161,6 +165,9 @@ impl Parser<'_> {
             return self.expected("a string literal");
         }
         let tokens = self.string_tokens();
-        Ok(self.checker.concatenate(&tokens)?.1)
+        match self.checker.concatenate(&tokens)? {
+            (encoding, text) if encoding.unit_bytes() == 1 => Ok(text),
+            _ => self.checker.fail(self.previous, "a wide string is invalid here"),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use crate::c::check::{Arguments, Checked, Operator};
+use crate::c::dialect::Standard;
 use crate::c::keyword::Keyword;
 use crate::c::token::{Punct, TokenKind};
 use crate::hir::{BinaryOp, Comparison, ComplexPart, Expr, LogicalOp, Type, UnaryOp};
@@ -160,6 +161,7 @@ impl Parser<'_> {
                 .checker
                 .fail(self.since(start), format!("compound literal has invalid type {}", self.checker.spell(ty)));
         }
+        self.checker.extension_before(Standard::C99, start, "compound literals");
         let value = self.nested(|parser| parser.initializer(ty))?;
         let value = self.checker.after_prelude(mark, value);
         let literal = self.checker.compound_literal(ty, value, self.since(start))?;

@@ -71,6 +71,9 @@ impl Parser<'_> {
                 break;
             }
         }
+        if self.position != start {
+            self.checker.extension_before(Standard::C99, self.previous, "designators");
+        }
         if self.position != start && !self.accept(Punct::Assign) {
             self.checker.extension(self.previous, "a designation without '='");
         }

@@ -92,7 +92,13 @@ impl Parser<'_> {
             if !self.checker.types().is_real(ty) || self.checker.types().is_bool(ty) {
                 return self.checker.fail(span, format!("'_Complex' does not apply to {}", self.checker.spell(ty)));
             }
+            if !matches!(words.base, Some(BaseType::Float(_))) {
+                self.checker.extension(span, "'_Complex' without a floating type");
+            }
             ty = self.checker.complex_type(ty);
+        }
+        if words.longs == 2 {
+            self.checker.extension_before(Standard::C99, span, "'long long'");
         }
         if words.base == Some(BaseType::Int128) && !self.checker.types().target.has_int128 {
             self.checker.error(span, "'__int128' is not supported on this target");

@@ -7,6 +7,7 @@ use crate::c::check::{Checked, Reported};
 use crate::c::dialect::Standard;
 use crate::c::keyword::Keyword;
 use crate::c::token::{Punct, TokenKind};
+use crate::c::warnings;
 use crate::hir::{Expr, List, Loop, LoopForm, LoopHints, Stmt, StmtKind};
 
 impl Parser<'_> {
@@ -25,6 +26,7 @@ impl Parser<'_> {
     }
 
     fn block_item(&mut self, statements: &mut Vec<Stmt>, has_value: bool) -> Checked<Option<Expr>> {
+        let is_declaration = self.starts_declaration()?;
         if let Some(label) = self.label()? {
             statements.push(label);
         } else if self.accept_keyword(Keyword::LocalLabel) {
@@ -33,7 +35,17 @@ impl Parser<'_> {
                 self.accept(Punct::Comma);
             }
             self.expect_semicolon()?;
-        } else if self.starts_declaration()? {
+        } else if is_declaration {
+            let follows_statement =
+                statements.last().is_some_and(|&last| !matches!(self.checker.unit[last].kind, StmtKind::Declare(..)));
+            if follows_statement && self.keyword() != Some(Keyword::Attribute) {
+                self.checker.warn(
+                    warnings::DECLARATION_AFTER_STATEMENT,
+                    self.token.span,
+                    "declaration after a statement",
+                );
+                self.checker.extension_before(Standard::C99, self.token.span, "mixing declarations and statements");
+            }
             self.local_declaration(statements)?;
         } else if let Some(statement) = self.keyword_statement()? {
             statements.push(statement);
@@ -112,6 +124,7 @@ impl Parser<'_> {
     fn labelled_statement(&mut self) -> Checked<Stmt> {
         let start = self.token.span;
         let mut statements = Vec::new();
+        self.attribute_list()?;
         while let Some(label) = self.label()? {
             statements.push(label);
         }

@@ -55,13 +55,14 @@ impl Parser<'_> {
             return self.as_extension(|parser| parser.member_declaration(members));
         }
         if self.accept(Punct::Semicolon) {
+            self.checker.extension(self.previous, "an extra ';' in a structure or union");
             return Ok(());
         }
         if self.keyword() == Some(Keyword::StaticAssert) {
             return self.static_assertion();
         }
         let specifiers = self.type_specifiers()?;
-        if self.accept(Punct::Semicolon) {
+        if self.accept(Punct::Semicolon) || self.is(Punct::CloseBrace) {
             members.extend(self.checker.anonymous_member(&specifiers));
             return Ok(());
         }
