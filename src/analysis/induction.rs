@@ -72,6 +72,7 @@ impl Counter {
 pub struct CountedExit {
     /// The block that ends with the test.
     pub block: Block,
+    pub stays_if_taken: bool,
     pub counter: Counter,
     /// The loop goes on while this passes. Its left operand is the counter's current or next value.
     pub test: Test,
@@ -91,7 +92,7 @@ impl CountedExit {
             [Some(test), swapped].into_iter().flatten().find_map(|test| {
                 let counter = *counters.iter().find(|counter| [counter.current, counter.next].contains(&test.left))?;
                 let is_fixed = test.right.is_none_or(|bound| is_invariant(function, loops, this, bound));
-                is_fixed.then_some(CountedExit { block, counter, test })
+                is_fixed.then_some(CountedExit { block, stays_if_taken: stays[0], counter, test })
             })
         };
         dominators.ancestors(last).take_while(|&block| loops.contains(this, block)).filter_map(exit_at).collect()

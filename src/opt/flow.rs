@@ -73,9 +73,11 @@ pub fn bypass_empty_blocks(function: &mut Function, context: &mut Context) -> us
     let has_phis = function.form == Form::Ssa && empty.iter().any(|&block| function.phis(block).next().is_some());
     let uses = if has_phis { count_uses(function) } else { SecondaryMap::new() };
     empty.retain(|&block| phis_only_pass_through(function, block, &uses));
-    if empty.len() > 1 {
-        // Going backward moves each edge once, however long a chain of empty blocks is.
+    if !empty.is_empty() {
         let dominators = context.dominators(function);
+        // An empty header keeps its loop apart from the one that it leads into.
+        empty.retain(|&block| !function.predecessors(block).iter().any(|&from| dominators.dominates(block, from)));
+        // Going backward moves each edge once, however long a chain of empty blocks is.
         empty.sort_unstable_by_key(|&block| std::cmp::Reverse(dominators.rank(block)));
     }
     empty.into_iter().map(|block| bypass(function, block)).sum()

@@ -3,22 +3,30 @@
 //! A pass is a function from a [`Function`] and a [`Context`] to its number of changes, with a row in `table.rs`. It is
 //! given a function in the form that its row asks for, without unreachable blocks, and may leave some behind.
 
+mod bytes;
+mod chains;
 mod context;
 mod copies;
 mod cstp;
 mod dce;
+mod dse;
 pub mod edit;
 mod flow;
 mod fold;
+mod if_conversion;
 mod inline;
+mod loops;
 mod numbering;
 mod pipeline;
 mod queries;
 mod report;
 mod runner;
+mod sink;
 mod sra;
 mod ssa;
 mod table;
+mod tail_recursion;
+mod thread;
 
 pub use context::Context;
 pub use pipeline::PassList;

@@ -39,9 +39,41 @@ type Plan = &'static [&'static str];
 const BASIC_EARLY: Plan = &["prun", "sra", "simplify", "sweep", "cfg", "inline sra", "gvn", "sweep", "cfg"];
 const BASIC_LATE: Plan = &["resolve cstp", "assume", "narrow", "sweep", "cfg"];
 
-const FULL_EARLY: Plan =
-    &["prun", "sra", "simplify", "sweep", "cfg", "inline sra", "gvn", "sweep", "sra", "cstp", "cfg"];
-const FULL_LATE: Plan = &["resolve cstp", "gvn", "assume", "dce", "cfg", "narrow", "sweep", "cfg"];
+const FULL_EARLY: Plan = &[
+    "prun",
+    "sra",
+    "simplify",
+    "sweep",
+    "cfg",
+    // Addresses that were arguments are now known, and so may be further callees.
+    "inline sra cfg",
+    "gvn sweep sra",
+    "cstp",
+    "cfg",
+    "tailrec",
+    "thread sweep cfg",
+];
+const FULL_LATE: Plan = &[
+    "resolve cstp cfg",
+    "loopinversion cfg",
+    "unroll simplify sweep sra cfg",
+    "hli",
+    "regpromote",
+    "gvn",
+    "dse",
+    "dce",
+    "widen",
+    "cfg",
+    "thread simplify sweep cfg",
+    "assume",
+    "chain",
+    "bytes sweep",
+    "ifconv",
+    "sweep",
+    "narrow sweep",
+    "cfg",
+    "sink",
+];
 
 impl Step {
     fn of(pass: &'static Pass) -> Step {

@@ -53,6 +53,21 @@ pub static PASSES: &[Pass] = passes! {
     "narrow" SSA "Simplify, and use the narrowest types" => |f, c| numbering::run(f, c, Work::ALGEBRA | Work::NARROWING),
 
     "sra" SSA "Replace frame slots by registers" => sra::run,
+    "dse" SSA "Remove dead stores" => dse::run,
+    "bytes" SSA "Recognise wide loads and byte swaps" => bytes::run,
+    "sink" SSA "Move computations to the rarer blocks that need them" => sink::run,
+
+    "loopinversion" EITHER "Move loop tests to the bottom" => loops::rotate::run,
+    "hli" SSA "Hoist loop invariants" => loops::hoist::run,
+    "regpromote" SSA "Keep what a loop stores in registers" => loops::promote::run,
+    "osr" SSA "Reduce the strength of induction variables, and replace their tests" => loops::osr::run,
+    "widen" SSA "Give counters the address type" => loops::widen::run,
+    "unroll" SSA "Unroll short counted loops completely" => loops::unroll::run,
+    "tailrec" SSA "Turn tail recursion into a loop" => tail_recursion::run,
+
+    "thread" SSA "Bypass the branches that an edge decides" => thread::run,
+    "chain" SSA "Merge successive tests of one value" => chains::run,
+    "ifconv" SSA "Turn small branches into selections" => if_conversion::run,
 
     "inline" SSA "Inline calls" => inline::run,
     "always-inline" EITHER "Inline the calls that the program demands" => inline::run_mandatory,
