@@ -6,6 +6,7 @@ pub mod c;
 pub mod driver;
 pub mod hir;
 pub mod lir;
+pub mod lower;
 pub mod opt;
 pub mod support;
 pub mod target;

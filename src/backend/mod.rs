@@ -126,6 +126,7 @@ impl Lowering<'_> {
         }
         if exposed && self.options.clean_up {
             self.legalise(function)?;
+            crate::opt::clean_up_lowered(function, self.globals);
         }
         self.expand(function)?;
         self.legalise(function)?;

@@ -9,6 +9,7 @@ use super::output::Destination;
 use super::settings::{Goal, Settings};
 use super::{Failure, Outcome, dependencies, tell};
 use crate::c::preprocess::{self, Preprocessed, Purpose};
+use crate::lower;
 use crate::opt::{self, Level};
 use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
@@ -90,8 +91,22 @@ impl Unit<'_> {
         match settings.goal {
             Goal::Check => Ok(None),
             Goal::Emit(Emit::Hir) => Ok(Some(hir::print(&hir, &self.names, &self.sources).into())),
-            _ => Err("lowering is not part of this build".into()),
+            _ => self.lower(&hir).and_then(|module| self.lir(module)),
         }
+    }
+
+    fn lower(&mut self, hir: &hir::Unit) -> Outcome<lir::Module> {
+        let settings = self.settings;
+        let options = lower::Options {
+            name: self.source.name().to_string_lossy().into_owned(),
+            relocation: settings.code.relocation.unwrap_or_default(),
+            visibility: settings.code.visibility,
+            optimise: settings.level != Level::None || settings.coins.pass_list.is_some(),
+        };
+        self.timed("lower", |unit| lower::lower(hir, &unit.names, &unit.sources, &options)).map_err(|error| {
+            self.diagnostics.report(*error);
+            self.show_diagnostics().err().unwrap_or(Failure::Reported)
+        })
     }
 
     fn assembly(&self, text: Vec<u8>) -> Product {

@@ -1,0 +1,168 @@
+//! What LIR keeps of HIR's types: widths, the shapes that an ABI sees, and alias classes.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Lowerer;
+use crate::hir::{self, Expr, ExprKind, Length, Qualifiers, Type, TypeKind, Types};
+use crate::lir::{self, Aggregate, AggregateKind, AliasClass, AliasClassData, Extension, Param, Signature};
+use crate::target::Endian;
+
+#[derive(Default)]
+pub struct Cache {
+    aggregates: FxHashMap<Type, Arc<Aggregate>>,
+    /// By function type, for calls that pass just its parameters.
+    pub signatures: FxHashMap<Type, Arc<Signature>>,
+    classes: FxHashMap<ClassKey, AliasClass>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum ClassKey {
+    Number(lir::Type),
+    Pointer,
+    Field(hir::Record, u32),
+    /// Neighbouring bit-fields share their bytes.
+    BitFields(hir::Record),
+}
+
+/// The type of an integer, a pointer or a real floating number.
+pub fn scalar_type(types: &Types, ty: Type) -> Option<lir::Type> {
+    match types.float_format(ty) {
+        Some(format) => Some(lir::Type::float(format)),
+        None => lir::Type::int(types.integer_format(ty)?.bits),
+    }
+}
+
+/// The type of a vector that LIR can hold whole.
+pub fn vector_type(types: &Types, ty: Type) -> Option<lir::Type> {
+    let TypeKind::Vector(lane, lanes @ 2..=64) = types.kind(ty) else { return None };
+    scalar_type(types, lane).filter(|lane| lane.bytes() <= 8).map(|lane| lir::Type::vector(lane.scalar(), lanes))
+}
+
+fn add_leaves(types: &Types, ty: Type, offset: u64, leaves: &mut Vec<(u32, lir::Type)>) {
+    let (element, count) = match types.kind(ty) {
+        TypeKind::Record(record) => {
+            for field in &types[record].fields {
+                let start = offset + field.offset;
+                let Some(bits) = field.bits else {
+                    add_leaves(types, field.ty, start, leaves);
+                    continue;
+                };
+                let first = if types.target.endian == Endian::Little {
+                    bits.shift
+                } else {
+                    8 * bits.unit_bytes - bits.shift - bits.width
+                };
+                let bytes = (first / 8..(first + bits.width).div_ceil(8)).filter(|_| bits.width > 0);
+                leaves.extend(bytes.map(|byte| (start as u32 + u32::from(byte), lir::Type::I8)));
+            }
+            return;
+        }
+        _ if let Some(whole) = scalar_type(types, ty).or(vector_type(types, ty)) => {
+            return leaves.push((offset as u32, whole));
+        }
+        TypeKind::Array(element, Length::Fixed(count)) if types.size(element) > 0 => (element, count),
+        TypeKind::Vector(lane, lanes) => (lane, lanes.into()),
+        TypeKind::Complex(part) => (part, 2),
+        _ => return,
+    };
+    (0..count).for_each(|index| add_leaves(types, element, offset + index * types.size(element), leaves));
+}
+
+impl Lowerer<'_> {
+    pub(super) fn param(&mut self, ty: Type) -> Param {
+        let types = &self.unit.types;
+        if let Some(scalar) = scalar_type(types, ty) {
+            let extension = match scalar {
+                lir::Type::I8 | lir::Type::I16 if types.is_signed(ty) => Extension::Signed,
+                lir::Type::I8 | lir::Type::I16 => Extension::Unsigned,
+                _ => Extension::None,
+            };
+            return Param::Scalar { ty: scalar, extension, restrict: false };
+        }
+        let describe = || {
+            let (size, mut leaves) = (types.size(ty), Vec::new());
+            if size <= Aggregate::MAX_SIZE_WITH_LEAVES {
+                add_leaves(types, ty, 0, &mut leaves);
+                leaves.sort_unstable();
+                leaves.dedup();
+            }
+            let kind = if types.is_complex(ty) { AggregateKind::Complex } else { AggregateKind::Record };
+            // A typedef's alignment does not change how its record is passed.
+            let align =
+                types.record(ty).and_then(|record| record.layout).map_or(types.align(ty), |layout| layout.align);
+            Arc::new(Aggregate { size, align, kind, leaves })
+        };
+        Param::Aggregate(self.types.aggregates.entry(ty).or_insert_with(describe).clone())
+    }
+
+    pub(super) fn results(&mut self, ty: Type) -> Vec<Param> {
+        if self.unit.types.is_complete(ty) { vec![self.param(ty)] } else { Vec::new() }
+    }
+
+    /// The class of an access to a place (C17 6.5p7). As in gcc, whatever is reached through a union aliases
+    /// everything, and a field aliases only itself and plain pointers to its type.
+    pub(super) fn alias_class(&mut self, place: Expr) -> AliasClass {
+        let (unit, types) = (self.unit, &self.unit.types);
+        let ty = unit[place].ty;
+        let Some(scalar) =
+            scalar_type(types, ty).filter(|_| self.options.optimise && unit.semantics.types_do_not_alias)
+        else {
+            return AliasClass::ANY;
+        };
+        let mut innermost_field = None;
+        for part in std::iter::successors(Some(place), |&part| unit.enclosing_object(part)) {
+            let own = unit[part].ty;
+            if types[own].may_alias
+                || types.is_vector(own)
+                || types.record(own).is_some_and(|record| record.is_union || record.may_alias)
+            {
+                return AliasClass::ANY;
+            }
+            if let (ExprKind::Member(base, index), None) = (unit[part].kind, innermost_field)
+                && let TypeKind::Record(record) = types.kind(unit[base].ty)
+            {
+                innermost_field = Some((record, index, part == place));
+            }
+        }
+        let of_type = match scalar {
+            lir::Type::I8 => AliasClass::ANY,
+            _ if types.is_pointer(ty) || types.kind(ty) == TypeKind::NullPointer => {
+                self.class(ClassKey::Pointer, AliasClass::ANY)
+            }
+            _ => self.class(ClassKey::Number(scalar), AliasClass::ANY),
+        };
+        match innermost_field {
+            Some((record, index, _)) if types[record].fields[index as usize].bits.is_some() => {
+                self.class(ClassKey::BitFields(record), AliasClass::ANY)
+            }
+            // An array of characters is often storage for something else.
+            Some((record, index, is_whole)) if is_whole || of_type != AliasClass::ANY => {
+                self.class(ClassKey::Field(record, index), of_type)
+            }
+            _ => of_type,
+        }
+    }
+
+    fn class(&mut self, key: ClassKey, parent: AliasClass) -> AliasClass {
+        let (types, names, classes) = (&self.unit.types, self.names, &mut self.globals.alias_classes);
+        *self.types.classes.entry(key).or_insert_with(|| {
+            let spell = |name: Option<_>, number: String| name.map_or(number, |name| names.text(name).into_owned());
+            let tag = |record: hir::Record| format!("{}#{}", spell(types[record].tag, String::new()), record.as_u32());
+            let name = match key {
+                ClassKey::Number(ty) => ty.to_string(),
+                ClassKey::Pointer => "pointer".into(),
+                ClassKey::Field(record, index) => {
+                    format!("{}.{}", tag(record), spell(types[record].fields[index as usize].name, index.to_string()))
+                }
+                ClassKey::BitFields(record) => format!("{}:bits", tag(record)),
+            };
+            classes.push(AliasClassData { name, parent })
+        })
+    }
+
+    pub(super) fn is_restrict(&self, ty: Type) -> bool {
+        self.unit.types.qualifiers(ty).contains(Qualifiers::RESTRICT)
+    }
+}
