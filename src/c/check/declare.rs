@@ -9,7 +9,7 @@ use crate::c::keyword::StorageClass;
 use crate::c::warnings;
 use crate::hir::{
     Definition, Expr, ExprKind, Length, Linkage, MemberRequest, Qualifiers, RecordRequest, Stmt, StmtKind, Storage,
-    Symbol, SymbolData, Type, TypeKind, TypedefData,
+    Symbol, SymbolData, SymbolFlags, Type, TypeKind, TypedefData,
 };
 use crate::support::source::Span;
 use crate::target::VaList;
@@ -303,6 +303,7 @@ impl Checker<'_> {
         if let Some(value) = initial {
             self.unit[symbol].ty = self.completed_by(self.unit[symbol].ty, value);
             self.unit[symbol].span = span;
+            self.unit[symbol].flags -= SymbolFlags::COMMON;
             if !self.unit[symbol].is_automatic() || self.facts[symbol].contains(Facts::CONSTEXPR) {
                 self.check_constant_initializer(value)?;
                 self.unit[symbol].definition = Definition::Value(value);

@@ -41,7 +41,7 @@ impl Checker<'_> {
         }
         if is_function {
             self.note_inline(symbol, specifiers, is_defined);
-        } else if !is_extern && self.unit[symbol].definition == Definition::None {
+        } else if !is_extern && !is_defined && self.unit[symbol].definition == Definition::None {
             // 6.9.2p2
             self.unit[symbol].definition = Definition::Zero;
             self.unit[symbol].span = name.span;
