@@ -88,7 +88,10 @@ impl Selector<'_> {
         loaded.into_iter().for_each(|(to, (from, ty))| self.copy(to, from, ty));
         let mut operands = Operands::from_slice(&[Operand::Asm(self.code.asms.len() as u32 - 1)]);
         operands.extend(bindings.iter().map(|binding| binding.operand.in_role(&binding.spec)));
-        operands.push(Operand::Implicit(Role::EarlyWrite, clobbered));
+        // A statement that pops a stack of registers lists its inputs as destroyed.
+        let fixed = operands.iter().filter_map(Operand::as_reg).filter(|reg| reg.virtual_index().is_none());
+        let named = fixed.fold(RegisterSet::EMPTY, |all, reg| all | self.description.units(reg));
+        operands.push(Operand::Implicit(Role::EarlyWrite, clobbered - named));
         self.push(Opcode::ASM, &operands);
         let mut stored: Vec<_> =
             bindings.iter().filter_map(|binding| Some((binding.operand, binding.output?))).collect();
