@@ -5,7 +5,7 @@ struct inner { short a[3]; char name[4]; };
 struct outer { int first; struct inner inner[2]; union { int i; char c[4]; }; struct { int x, y; }; int last; };
 #define VALUES { \
     {1, 2, 3, 4, "ab", {{5}, "cdef"}, 6, 7, 8, 9}, \
-    {.inner[1].a[1] = 1, 2, "x", .c = "yz", .y = 3, 4, .inner[0] = {{9, 9}}, .inner[0] = {.name = "q"}}, \
+    {.inner[1].a[0] = 1, 2, 3, "x", .c[0] = 121, .y = 3, 4, .inner[0] = {{9, 9}}, .inner[0] = {.name = "q"}}, \
     [3] = {.inner[0 ... 1].a = {[1 ... 2] = 7}, .inner[1].name = "abc", .inner[1].name[1] = 'X', .c[1] = 1, .i = 2}, \
 }
 static struct outer fixed[] = VALUES;
