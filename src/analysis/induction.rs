@@ -121,3 +121,49 @@ impl CountedExit {
 pub fn is_finite(function: &Function, dominators: &Dominators, loops: &Loops, this: Loop) -> bool {
     CountedExit::all(function, dominators, loops, this).iter().any(|exit| exit.is_reached(function))
 }
+
+/// An integer as a sum of invariants, a multiple of a counter and a constant.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Affine {
+    /// Each with its factor, in order.
+    pub invariants: Vec<(Value, i64)>,
+    pub factor: i64,
+    pub offset: i64,
+}
+
+impl Affine {
+    /// The sum wraps as the value does. What it extends on the way does not wrap.
+    pub fn of(function: &Function, loops: &Loops, this: Loop, counter: &Counter, value: Value) -> Option<Affine> {
+        const MAX_TERMS: usize = 24;
+        let mut sum = Affine::default();
+        let mut pending = vec![(value, 1i64, false)];
+        for _ in 0..MAX_TERMS {
+            let Some((term, factor, is_extended)) = pending.pop() else {
+                sum.invariants.sort_unstable();
+                return Some(sum);
+            };
+            let is_exact = |inst| !is_extended || function.flags(inst).contains(InstFlags::NO_SIGNED_WRAP);
+            if let Some(constant) = function.signed(term) {
+                sum.offset = sum.offset.checked_add(constant.checked_mul(factor)?)?;
+            } else if is_invariant(function, loops, this, term) {
+                sum.invariants.push((term, factor));
+            } else if term == counter.current && !(is_extended && counter.step.may_wrap()) {
+                sum.factor = sum.factor.checked_add(factor)?;
+            } else {
+                match (function.expression(term)?, is_exact(function.definition(term)?)) {
+                    ((Op::SignExtend, &[inner]), _) => pending.push((inner, factor, true)),
+                    ((Op::Copy, &[inner]), _) => pending.push((inner, factor, is_extended)),
+                    ((op @ (Op::Add | Op::Sub), &[a, b]), true) => {
+                        pending.extend([(a, factor, is_extended), (b, if op == Op::Add { factor } else { factor.checked_neg()? }, is_extended)]);
+                    }
+                    ((Op::Mul, &[a, b]), true) => pending.push((a, factor.checked_mul(function.signed(b)?)?, is_extended)),
+                    ((Op::Shl, &[a, b]), true) => {
+                        pending.push((a, factor.checked_mul(1 << function.signed(b).filter(|count| (0..31).contains(count))?)?, is_extended));
+                    }
+                    _ => return None,
+                }
+            }
+        }
+        None
+    }
+}

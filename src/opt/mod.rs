@@ -5,6 +5,12 @@
 
 mod bytes;
 mod chains;
+mod count;
+mod glia;
+mod gra;
+mod lcm;
+mod pde;
+mod questions;
 mod context;
 mod copies;
 mod cstp;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::inline::{Bodies, Profile};
 use super::pipeline::{Pipeline, Step};
 use super::table::Needs;
-use super::{Context, Options, Pass, Report, dce, edit, numbering, sra, ssa};
+use super::{Context, Options, Pass, Report, count, dce, edit, numbering, sra, ssa};
 use crate::analysis::{CallGraph, Dominators, Loops, ModuleFacts, ObjectUsage, needed_symbols};
 use crate::lir::{
     Contents, Form, Function, Globals, InstFlags, Linkage, Module, Op, Symbol, SymbolFlags, text, verify,
@@ -18,6 +18,9 @@ pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
     let pipeline = Pipeline::new(options);
     if options.verifies_each {
         verify::verify(module).map_err(|error| format!("the LIR is wrong before any pass: {error}"))?;
+    }
+    if pipeline.early.iter().chain(&pipeline.late).any(|step| step.pass.name == "cnt") {
+        count::prepare(module);
     }
     let source_order: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     drop_unneeded(module);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::numbering::Work;
+use super::questions::Redundancy;
 use super::ssa::{Method, Placement};
 use super::*;
 use crate::lir::{Form, Function};
@@ -51,16 +52,23 @@ pub static PASSES: &[Pass] = passes! {
     "gvn" SSA "Simplify, and remove loads that are fully or partly redundant"
         => |f, c| numbering::run(f, c, Work::ALGEBRA | Work::LOADS | Work::JOINED_LOADS),
     "narrow" SSA "Simplify, and use the narrowest types" => |f, c| numbering::run(f, c, Work::ALGEBRA | Work::NARROWING),
+    "cseqp" SSA "Remove total redundancies by question propagation" => |f, c| questions::run(f, c, Redundancy::Total),
+    "preqp" SSA "Remove partial redundancies by question propagation" => |f, c| questions::run(f, c, Redundancy::Partial),
+    "lcm" SSA "Remove partial redundancies by lazy code motion" => lcm::run,
+    "gra" SSA "Reassociate sums and products by rank" => gra::run,
+    "pdeqp" SSA "Sink what is dead on some paths" => pde::run,
 
     "sra" SSA "Replace frame slots by registers" => sra::run,
     "dse" SSA "Remove dead stores" => dse::run,
     "bytes" SSA "Recognise wide loads and byte swaps" => bytes::run,
+    "glia" SSA "Bring the loads from one array together" => glia::run,
     "sink" SSA "Move computations to the rarer blocks that need them" => sink::run,
 
     "loopinversion" EITHER "Move loop tests to the bottom" => loops::rotate::run,
     "hli" SSA "Hoist loop invariants" => loops::hoist::run,
     "regpromote" SSA "Keep what a loop stores in registers" => loops::promote::run,
     "osr" SSA "Reduce the strength of induction variables, and replace their tests" => loops::osr::run,
+    "presr" SSA "Reuse array elements from earlier iterations" => loops::reuse::run,
     "widen" SSA "Give counters the address type" => loops::widen::run,
     "unroll" SSA "Unroll short counted loops completely" => loops::unroll::run,
     "tailrec" SSA "Turn tail recursion into a loop" => tail_recursion::run,
@@ -78,6 +86,10 @@ pub static PASSES: &[Pass] = passes! {
     "cfg" EITHER "Simplify terminators, then ebe and cbb" => flow::clean,
     "esplt" EITHER "Split critical edges" => flow::split_critical_edges,
     "assume" EITHER "Remove the branches to unreachable code" => flow::drop_impossible_edges,
+
+    "divex" EITHER "Split expressions into single operators, as LIR always has them" => |_, _| 0,
+    "ssag" SSA "Build the SSA graph, which LIR in SSA form always is" => |_, _| 0,
+    "cnt" EITHER "Make the program count its executed instructions" => count::run,
 };
 
 impl Pass {

@@ -3,6 +3,7 @@
 pub mod hoist;
 pub mod osr;
 pub mod promote;
+pub mod reuse;
 pub mod rotate;
 pub mod unroll;
 pub mod widen;

@@ -3,6 +3,7 @@
 //! None of them recurses. Nodes that the entry does not reach are in no order, no tree and no loop.
 
 mod components;
+pub mod dataflow;
 mod dominators;
 mod loops;
 
