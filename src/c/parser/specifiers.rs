@@ -232,7 +232,7 @@ impl Parser<'_> {
 
     /// The specifiers of a member or a type name, which say nothing of storage.
     pub(super) fn type_specifiers(&mut self) -> Checked<Specifiers> {
-        if !self.starts_type_name(self.token) && !self.is_at_unknown_type() && !self.starts_attribute() {
+        if !self.starts_specifiers(self.token) && !self.is_at_unknown_type() && !self.starts_attribute() {
             return self.expected("a type");
         }
         let specifiers = self.specifiers()?;

@@ -1,4 +1,5 @@
 // `_Atomic` objects of every kind, and the builtins under <stdatomic.h>.
+// program: -latomic
 #include <stdatomic.h>
 #include <stdio.h>
 struct pair { short a, b; };

@@ -23,7 +23,7 @@ int main(void) {
     SHOW(w), SHOW(z), SHOW(twice(z)), SHOW(last(2, z, 1.5L * w)), SHOW(x ? z : 1);
     printf("\n%d %d %d %d %d\n", z == w, z != 3, !z, (_Bool)CMPLX(0, x), (int)z);
     _Complex int gaussian = 7 + 3i, other = {0};
-    other += gaussian * gaussian / (2 - 1i);
+    other += gaussian * gaussian / (1 - 1i);
     SHOW(other);
     double real = 2;
     real *= z;
