@@ -15,7 +15,7 @@ pub struct Arguments {
     /// Inputs: .c, .i, .lir, .s, .S, .o, .a and .so files, or - with -x
     #[arg(value_name = "FILE")]
     files: Vec<OsString>,
-    /// Arguments for the program that --run starts
+    /// Arguments for the program that --run or --interpret starts
     #[arg(last = true, value_name = "ARGUMENT")]
     pub program_arguments: Vec<OsString>,
     /// Write the result to FILE
@@ -39,6 +39,9 @@ pub struct Arguments {
     /// Compile, link and run
     #[arg(long)]
     pub run: bool,
+    /// Run the program in the LIR interpreter, which stops on undefined behaviour
+    #[arg(long)]
+    pub interpret: bool,
     /// Show the commands of the assembler and the linker
     #[arg(short = 'v', long)]
     pub verbose: bool,
@@ -209,7 +212,7 @@ pub struct Passes {
     /// Print the time of each stage and pass
     #[arg(long)]
     pub time_passes: bool,
-    /// Print what each pass changed
+    /// Print what each pass changed, and what --interpret executed
     #[arg(long)]
     pub stats: bool,
     /// Run only the first N passes

@@ -8,6 +8,7 @@ mod coins;
 mod dependencies;
 mod flags;
 mod inputs;
+mod interpret;
 mod output;
 mod pipeline;
 mod queries;
@@ -35,6 +36,8 @@ enum Failure {
     /// Diagnostics, or a tool's own output, have already said why.
     Reported,
     Message(String),
+    /// The interpreted program ended with this status.
+    Status(u8),
 }
 
 impl<T: Into<String>> From<T> for Failure {
@@ -78,8 +81,9 @@ pub fn main(words: Vec<OsString>) -> ExitCode {
         Err(error) => Err(format!("cannot reserve the compiler's stack: {error}").into()),
     };
     outcome.unwrap_or_else(|failure| {
+        let status = if let Failure::Status(status) = failure { status } else { 1 };
         failure.show();
-        ExitCode::FAILURE
+        status.into()
     })
 }
 
@@ -92,6 +96,12 @@ fn run(words: Vec<OsString>) -> Outcome<ExitCode> {
     settings.check_inputs()?;
     match settings.goal {
         Goal::Link | Goal::Run => build_program(&settings),
+        Goal::Interpret => match &settings.sources().collect::<Vec<_>>()[..] {
+            [source] if settings.input_paths().count() <= 1 => {
+                pipeline::translate(source, &settings).map(|_| ExitCode::SUCCESS)
+            }
+            _ => Err("--interpret takes one C or LIR file".into()),
+        },
         _ => build_each(&settings).map(|()| ExitCode::SUCCESS),
     }
 }

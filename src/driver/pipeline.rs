@@ -7,7 +7,7 @@ use super::coins::Stage;
 use super::inputs::{Language, Source};
 use super::output::Destination;
 use super::settings::{Goal, Settings};
-use super::{Failure, Outcome, dependencies, tell};
+use super::{Failure, Outcome, dependencies, interpret, tell};
 use crate::c::preprocess::{self, Preprocessed, Purpose};
 use crate::lower;
 use crate::opt::{self, Level};
@@ -112,7 +112,9 @@ impl Unit<'_> {
     fn assembly(&self, text: Vec<u8>) -> Product {
         match self.settings.goal {
             Goal::Check => Ok(None),
-            Goal::Emit(_) => Err(format!("{}: assembly has no intermediate form", self.source.name().display()).into()),
+            Goal::Emit(_) | Goal::Interpret => {
+                Err(format!("{}: assembly has no intermediate form", self.source.name().display()).into())
+            }
             _ => Ok(Some(text)),
         }
     }
@@ -154,6 +156,9 @@ impl Unit<'_> {
         match settings.goal {
             Goal::Emit(Emit::Lir) => Ok(Some(lir::text::print(&module, positions).into())),
             Goal::Emit(Emit::C) => self.timed("lir2c", |unit| unit.c_text(&module)).map(Some),
+            Goal::Interpret => {
+                self.timed("interpret", |unit| interpret::run(&module, unit.source.name(), settings)).map(|()| None)
+            }
             _ if settings.coins.ends_with_lir2c => Ok(None),
             _ => self.timed("back end", |unit| unit.generate_code(module)).map(Some),
         }

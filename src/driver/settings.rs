@@ -27,6 +27,7 @@ pub enum Goal {
     /// `-fsyntax-only`.
     Check,
     Emit(Emit),
+    Interpret,
     Assembly,
     Object,
     Link,
@@ -152,8 +153,8 @@ impl Settings {
         if !links && self.output.is_some() && self.sources().count() > 1 {
             return Err("cannot specify '-o' with '-c', '-S', '-E' or '--emit' with multiple files".into());
         }
-        if self.goal != Goal::Run && !self.program_arguments.is_empty() {
-            return Err("the words after '--' are for the program that '--run' starts".into());
+        if !matches!(self.goal, Goal::Run | Goal::Interpret) && !self.program_arguments.is_empty() {
+            return Err("the words after '--' are for the program that '--run' or '--interpret' starts".into());
         }
         self.input_paths().try_for_each(|path| path.metadata().map(drop).map_err(|error| Failure::of_file(path, error)))
     }
@@ -198,6 +199,7 @@ fn goal(arguments: &Arguments) -> Goal {
         arguments.preprocess_only.then_some(Goal::Preprocess),
         arguments.code.flags.iter().any(|flag| flag == "syntax-only").then_some(Goal::Check),
         arguments.emit.map(Goal::Emit),
+        arguments.interpret.then_some(Goal::Interpret),
         arguments.assembly_only.then_some(Goal::Assembly),
         arguments.objects_only.then_some(Goal::Object),
         arguments.run.then_some(Goal::Run),

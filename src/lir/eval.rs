@@ -1,6 +1,7 @@
 //! The one evaluator of pure operators, which constant folding and the interpreter share.
 //!
-//! A value is its bits, zero above its type's width; lane 0 of a vector is lowest.
+//! A value is its bits, zero above its type's width; lane 0 of a vector is lowest. The scalar functions are always
+//! inlined, so that the interpreter gets a few machine instructions for each operator and type that it names.
 
 use std::cmp::Ordering;
 
@@ -38,6 +39,7 @@ pub fn evaluate(op: Op, ty: Type, from: Type, args: &[u128]) -> Outcome {
 }
 
 /// Whether an operation that is marked `NO_SIGNED_WRAP` breaks that promise.
+#[inline(always)]
 pub fn wraps_as_signed(op: Op, ty: Type, args: &[u128]) -> bool {
     let format = IntegerFormat::signed(ty.bits());
     match (op, args) {
@@ -54,6 +56,7 @@ pub fn wraps_as_signed(op: Op, ty: Type, args: &[u128]) -> bool {
     }
 }
 
+#[inline(always)]
 pub fn unary(op: Op, ty: Type, operand: u128) -> Outcome {
     let bits = ty.bits();
     Ok(match (op, ty.float_format()) {
@@ -74,7 +77,7 @@ pub fn unary(op: Op, ty: Type, operand: u128) -> Outcome {
 }
 
 /// A binary operator or a shift, on scalars.
-#[inline]
+#[inline(always)]
 pub fn binary(op: Op, ty: Type, left: u128, right: u128) -> Outcome {
     if let Some(format) = ty.float_format() {
         return float_binary(op, format, left, right);
@@ -117,7 +120,7 @@ fn multiply_high(ty: Type, left: u128, right: u128) -> u128 {
 }
 
 /// The host's arithmetic is exact for single and double precision, but its NaNs vary from host to host.
-#[inline]
+#[inline(always)]
 fn float_binary(op: Op, format: FloatFormat, left: u128, right: u128) -> Outcome {
     let op = match op {
         Op::Add => FloatOp::Add,
@@ -147,7 +150,7 @@ fn float_binary(op: Op, format: FloatFormat, left: u128, right: u128) -> Outcome
 }
 
 /// A test of two scalars of type `ty`.
-#[inline]
+#[inline(always)]
 pub fn compare(op: Op, ty: Type, left: u128, right: u128) -> bool {
     let order = match ty.float_format() {
         Some(FloatFormat::Single) => f32::from_bits(left as u32).partial_cmp(&f32::from_bits(right as u32)),
@@ -174,7 +177,7 @@ pub fn holds(op: Op, order: Ordering) -> bool {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn convert(op: Op, to: Type, from: Type, operand: u128) -> Outcome {
     let signed = matches!(op, Op::FloatToSigned | Op::SignedToFloat);
     Ok(match (op, from.float_format(), to.float_format()) {

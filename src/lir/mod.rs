@@ -12,6 +12,7 @@ mod detail;
 mod edges;
 pub mod eval;
 mod function;
+pub mod interpret;
 mod module;
 mod op;
 pub mod text;

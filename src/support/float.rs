@@ -105,6 +105,16 @@ impl FloatFormat {
         })
     }
 
+    /// The magnitude of a finite value, as a significand and the power of two that scales it.
+    pub fn decompose(self, value: u128) -> (u128, i32) {
+        let fraction_bits = self.precision() - 1;
+        let exponent_start = fraction_bits + u32::from(self == Self::Extended);
+        let bias = (self.sign_bit() >> exponent_start >> 1) as i32 - 1;
+        let stored = ((value & (self.sign_bit() - 1)) >> exponent_start) as i32;
+        let significand = truncate(value, fraction_bits) | u128::from(stored != 0) << fraction_bits;
+        (significand, stored.max(1) - bias - fraction_bits as i32)
+    }
+
     pub fn negate(self, value: u128) -> u128 {
         value ^ self.sign_bit()
     }

@@ -78,6 +78,7 @@ impl IntegerFormat {
     }
 
     /// The wrapped result, or `None` for a division by zero or a shift by the width or more.
+    #[inline]
     pub fn apply(self, op: IntegerOp, left: u128, right: u128) -> Option<u128> {
         let count = (right < u128::from(self.bits)).then_some(right as u32);
         let (left, right) = (self.extend(left), self.extend(right));
@@ -101,6 +102,7 @@ impl IntegerFormat {
     }
 
     /// Whether the exact sum, difference, product or quotient lies outside this format.
+    #[inline]
     pub fn overflows(self, op: IntegerOp, left: u128, right: u128) -> bool {
         macro_rules! exact {
             ($wide:ty) => {{

@@ -21,6 +21,8 @@ pub enum Route {
     C,
     /// Through LIR text, which must print again as it was read, and our own back end
     Lir,
+    /// In the LIR interpreter
+    Interpret,
 }
 
 #[derive(Clone)]
@@ -97,6 +99,7 @@ impl Build {
             Route::Native => self.command(),
             Route::Lir => Command::new(&self.compiler),
             Route::C => Command::new("gcc"),
+            Route::Interpret => return Err("the interpreter makes no executable".into()),
         };
         last.args((self.route == Route::C).then_some("-O2"));
         let is_for_source =
@@ -112,14 +115,24 @@ impl Build {
 
     /// Builds the program and runs it without arguments.
     pub fn execute(&self, program: &Program) -> Result<Run> {
+        if self.route == Route::Interpret {
+            return self.interpret(program);
+        }
         let folder = tempfile::tempdir()?;
         run(Command::new(self.executable(program, folder.path())?).current_dir(&folder), RUN_SECONDS)
+    }
+
+    /// A message of coinsc's is a refusal, as when a build fails, and not the program's result.
+    fn interpret(&self, program: &Program) -> Result<Run> {
+        let mut command = self.command();
+        let outcome = run(command.arg("--interpret").args(&program.flags).args(&program.sources), COMPILE_SECONDS)?;
+        if outcome.stderr.contains(" error: ") { outcome.succeeded(&command) } else { Ok(outcome) }
     }
 
     /// The file that stands for `source` on this route.
     fn translate(&self, source: &Path, flags: &[String], stem: &Path) -> Result<PathBuf> {
         let (form, extra) = match self.route {
-            Route::Native => return Ok(source.into()),
+            Route::Native | Route::Interpret => return Ok(source.into()),
             Route::C => ("c", None),
             Route::Lir => ("lir", Some("-g")),
         };

@@ -13,7 +13,13 @@ use crate::process::Ending;
 const ORACLE_SECONDS: u64 = 1;
 
 pub fn tests(options: &Options) -> Result<Vec<Trial>> {
-    let builds = options.builds(&[("0", Route::Native), ("2", Route::Native)]);
+    let builds = options.builds(&[
+        ("0", Route::Native),
+        ("2", Route::Native),
+        ("2", Route::C),
+        ("2", Route::Lir),
+        ("1", Route::Interpret),
+    ]);
     let trial =
         |seed, build: Build| Trial::ignorable_test(format!("csmith/{seed} {build}"), move || Ok(agrees(seed, &build)?));
     Ok(options.seeds(20, 300).flat_map(|seed| builds.iter().map(move |build| trial(seed, build.clone()))).collect())

@@ -8,6 +8,8 @@ pub struct Directives {
     pub runs: Vec<Invocation>,
     /// The flags for building the file as a program, if it says that it is one.
     pub program: Option<Vec<String>>,
+    /// The program needs nothing that the interpreter lacks.
+    pub is_interpreted: bool,
     pub pass_lists: Vec<String>,
     /// What the program prints, where gcc cannot say.
     pub prints: Option<String>,
@@ -79,6 +81,7 @@ impl Directives {
             "passes" => self.pass_lists.extend(words()?),
             "prints" => self.prints.get_or_insert_default().extend([value, "\n"]),
             "source" => self.source = Some(value.to_owned()),
+            "interpret" => self.is_interpreted = value == "yes",
             "needs" => self.packages.extend(words()?),
             _ => {}
         }

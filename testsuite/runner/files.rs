@@ -48,7 +48,10 @@ pub fn tests(options: &Options) -> Result<Vec<Trial>> {
             continue;
         }
         if test.directives.runs.is_empty() || test.directives.program.is_some() || test.directives.prints.is_some() {
-            let mut builds = options.builds(&USUAL_BUILDS);
+            let interpreted = [("0", Route::Interpret), ("2", Route::Interpret)]
+                .into_iter()
+                .filter(|_| test.directives.is_interpreted);
+            let mut builds = options.builds(&USUAL_BUILDS.into_iter().chain(interpreted).collect::<Vec<_>>());
             builds.extend(test.directives.pass_lists.iter().filter_map(|passes| options.extra_build(passes)));
             let test = test.clone();
             tests.extend(trials(&name, &builds, move |build| test.program(build)));

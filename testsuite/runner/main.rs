@@ -10,6 +10,7 @@ mod directives;
 mod files;
 mod process;
 mod real;
+mod specification;
 mod torture;
 
 use std::ops::RangeInclusive;
@@ -106,7 +107,7 @@ fn main() -> common::Result<std::process::ExitCode> {
     options.compiler = options.compiler.canonicalize()?;
     common::require_packages(&["gcc", "binutils", "libc6-dev"]).unwrap_or_else(|error| eprintln!("{error}"));
     // The longest come first, so that no thread is left with one at the end.
-    let suites = [real::tests, files::tests, torture::tests, csmith::tests, abi::tests];
+    let suites = [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, abi::tests];
     let tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
     Ok(libtest_mimic::run(&options.libtest, tests.into_iter().flatten().collect()).exit_code())
 }

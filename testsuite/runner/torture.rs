@@ -17,16 +17,20 @@ const COMPILE_ONLY_SECONDS: u64 = 120;
 pub fn tests(options: &Options) -> Result<Vec<Trial>> {
     let list = std::fs::read_to_string(project_path("testsuite/torture/x86_64.txt"))?;
     let excuses = std::fs::read_to_string(project_path("testsuite/torture/excused.txt"))?;
+    let not_interpreted = std::fs::read_to_string(project_path("testsuite/torture/not_interpreted.txt"))?;
     let all_levels = ["0", "1", "2", "3"].map(|level| (level, Route::Native));
-    let other_routes = [("2", Route::C), ("2", Route::Lir)];
+    let other_routes = [("2", Route::C), ("2", Route::Lir), ("0", Route::Interpret), ("2", Route::Interpret)];
     let mut tests = Vec::new();
     for (index, name) in list.lines().enumerate().step_by(if options.full { 1 } else { SAMPLE_STEP }) {
-        let sampled = [all_levels[0], all_levels[2], other_routes[index / SAMPLE_STEP % 2]];
+        let sampled = [all_levels[0], all_levels[2], other_routes[index / SAMPLE_STEP % other_routes.len()]];
         let builds =
             options.builds(&if options.full { [&all_levels[..], &other_routes].concat() } else { sampled.to_vec() });
-        let is_excused = excuses.lines().any(|line| line.split(' ').next() == Some(name));
+        let lists = |excuses: &str| excuses.lines().any(|line| line.split(' ').next() == Some(name));
+        let (is_refused, is_not_interpreted) = (lists(&excuses), lists(&not_interpreted));
+        let is_excused = move |build: &Build| is_refused || (is_not_interpreted && build.route == Route::Interpret);
         let file = name.to_owned();
-        tests.extend(trials(&format!("torture/{name}"), &builds, move |build| execute(&file, is_excused, build)));
+        tests
+            .extend(trials(&format!("torture/{name}"), &builds, move |build| execute(&file, is_excused(build), build)));
     }
     if options.full {
         let builds = options.builds(&[all_levels[0], all_levels[2]]);

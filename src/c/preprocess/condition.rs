@@ -2,6 +2,7 @@
 
 use super::{Preprocessor, is};
 use crate::c::dialect::Standard;
+use crate::c::literal::{self, Encoding, Number};
 use crate::c::token::{Punct, Token, TokenKind};
 use crate::support::diagnostic::{Diagnostic, WarningGroup, WarningKind};
 use crate::support::integer::{IntegerFormat, IntegerOp};
@@ -249,61 +250,14 @@ fn shift_left(value: Value, count: i128) -> Value {
 }
 
 fn integer_constant(spelling: &[u8]) -> Option<Value> {
-    let text = str::from_utf8(spelling).ok()?.replace('\'', "").to_ascii_lowercase();
-    let (number, suffix) = text.split_at(text.find(['u', 'l', 'w']).unwrap_or(text.len()));
-    let (digits, radix) = match number.as_bytes() {
-        [b'0', b'x', ..] => (&number[2..], 16),
-        [b'0', b'b', ..] => (&number[2..], 2),
-        [b'0', ..] => (number, 8),
-        _ => (number, 10),
-    };
-    let length = suffix.strip_prefix('u').or_else(|| suffix.strip_suffix('u'));
-    let bits = u128::from_str_radix(digits, radix).ok()? as u64;
-    matches!(length.unwrap_or(suffix), "" | "l" | "ll" | "wb")
-        .then_some(Value { bits, is_signed: length.is_none() && bits as i64 >= 0 })
+    let (Number::Integer(integer), false) = literal::number(spelling).ok()? else { return None };
+    Some(Value { bits: integer.value, is_signed: !integer.is_unsigned && integer.value as i64 >= 0 })
 }
 
 fn character_constant(spelling: &[u8], char_is_signed: bool) -> Option<Value> {
-    let opening = memchr::memchr(b'\'', spelling)?;
-    let mut rest = &spelling[opening + 1..spelling.len() - 1];
-    if opening > 0 {
-        let unit = if rest.first()? == &b'\\' {
-            code_unit(&mut rest)?
-        } else {
-            str::from_utf8(rest).ok()?.chars().next()?.into()
-        };
-        return Some(if spelling[0] == b'L' {
-            Value::signed(unit as i32)
-        } else {
-            Value { bits: unit.into(), is_signed: false }
-        });
-    }
-    let bytes: Vec<u8> = std::iter::from_fn(|| code_unit(&mut rest)).map(|unit| unit as u8).collect();
-    match bytes[..] {
-        [] => None,
-        [only] if char_is_signed => Some(Value::signed(only as i8)),
-        _ => Some(Value::signed(bytes.iter().fold(0, |value: i32, &byte| value << 8 | i32::from(byte)))),
-    }
-}
-
-/// Takes one byte or escape sequence from the front of `rest` (C17 6.4.4.4).
-fn code_unit(rest: &mut &[u8]) -> Option<u32> {
-    let (prefix, radix, most) = match **rest {
-        [b'\\', b'x', ..] => (2, 16, usize::MAX),
-        [b'\\', b'u', ..] => (2, 16, 4),
-        [b'\\', b'U', ..] => (2, 16, 8),
-        [b'\\', b'0'..=b'7', ..] => (1, 8, 3),
-        [b'\\', letter, ..] => {
-            *rest = &rest[2..];
-            return Some(
-                memchr::memchr(letter, b"abefnrtv").map_or(letter, |index| b"\x07\x08\x1b\x0c\n\r\t\x0b"[index]).into(),
-            );
-        }
-        _ => return rest.split_off_first().map(|&byte| byte.into()),
-    };
-    let digits = rest[prefix..].iter().take(most).map_while(|&byte| char::from(byte).to_digit(radix));
-    let (count, value) =
-        digits.fold((0, 0_u32), |(count, value), digit| (count + 1, value.wrapping_mul(radix) + digit));
-    *rest = &rest[prefix + count..];
-    Some(value)
+    let character = literal::character(spelling, char_is_signed).ok()?;
+    Some(Value {
+        bits: character.value as u64,
+        is_signed: matches!(character.encoding, Encoding::Plain | Encoding::Wide),
+    })
 }

@@ -54,17 +54,13 @@ pub fn float_literal(ty: Type, bits: u128) -> Option<String> {
         FloatFormat::Double => "",
         _ => "L",
     };
-    let fraction_bits = format.precision() - 1;
-    let exponent_start = fraction_bits + u32::from(format == FloatFormat::Extended);
-    let bias = (format.sign_bit() >> exponent_start >> 1) as i32 - 1;
-    let stored_exponent = ((bits & (format.sign_bit() - 1)) >> exponent_start) as i32;
-    let (leading, exponent) = match format.classify(bits) {
-        FloatClass::Zero => (0, 0),
-        FloatClass::Subnormal => (0, 1 - bias),
-        FloatClass::Normal => (1, stored_exponent - bias),
-        FloatClass::Nan | FloatClass::Infinite => return None,
-    };
-    let fraction = format!("{:032x}", bits << (128 - fraction_bits));
+    if matches!(format.classify(bits), FloatClass::Nan | FloatClass::Infinite) {
+        return None;
+    }
+    let ((significand, scale), fraction_bits) = (format.decompose(bits), format.precision() - 1);
+    let (leading, exponent) =
+        (significand >> fraction_bits, if significand == 0 { 0 } else { scale + fraction_bits as i32 });
+    let fraction = format!("{:032x}", significand << (128 - fraction_bits));
     let fraction = fraction.trim_end_matches('0');
     Some(format!("{sign}0x{leading}{}{fraction}p{exponent:+}{suffix}", if fraction.is_empty() { "" } else { "." }))
 }

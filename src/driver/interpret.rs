@@ -1,0 +1,78 @@
+//! `--interpret`: runs a module on the command's own streams, and reports how it ended.
+
+use std::collections::BTreeMap;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::settings::Settings;
+use super::{Failure, Outcome, tell};
+use crate::lir::interpret::{self, Ending, Fault, Host};
+use crate::lir::{Globals, Location, Module, Op, Symbol};
+
+/// What a shell reports for a program that `abort` has ended.
+const ABORT_STATUS: u8 = 134;
+/// A deeper stack shows only this many of its innermost and of its outermost calls.
+const CALLS_AT_EACH_END: usize = 10;
+
+pub fn run(module: &Module, name: &Path, settings: &Settings) -> Outcome {
+    let words = std::iter::once(name.as_os_str()).chain(settings.program_arguments.iter().map(AsRef::as_ref));
+    let mut output = std::io::BufWriter::new(std::io::stdout().lock());
+    let mut lines = std::io::stdout();
+    let host = Host {
+        arguments: words.map(|word| word.as_bytes().to_vec()).collect(),
+        input: &mut std::io::stdin().lock(),
+        output: if std::io::IsTerminal::is_terminal(&lines) { &mut lines } else { &mut output },
+        errors: &mut std::io::stderr(),
+        counts_instructions: settings.passes.stats,
+    };
+    let outcome = interpret::interpret(module, host);
+    if settings.passes.stats {
+        tell(&statistics(&outcome.counts, &module.globals));
+    }
+    match outcome.ending {
+        Ending::Exit(status) if status as u8 == 0 => Ok(()),
+        Ending::Exit(status) => Err(Failure::Status(status as u8)),
+        Ending::Abort => {
+            tell("coinsc: the program aborted\n");
+            Err(Failure::Status(ABORT_STATUS))
+        }
+        Ending::Fault(fault) => {
+            tell(&description(&fault, &module.globals));
+            Err(Failure::Reported)
+        }
+    }
+}
+
+fn description(fault: &Fault, globals: &Globals) -> String {
+    let place = |location: Option<Location>| match location.map(|location| globals.locations[location]) {
+        Some(at) => format!("{}:{}:{}", globals.files[at.file], at.line, at.column),
+        None => globals.name.clone(),
+    };
+    let mut text = format!("{}: error: {}\n", place(fault.stack.first().and_then(|&(_, at)| at)), fault.message);
+    text.extend(
+        fault.origin.map(|(at, cause)| format!("{}: note: the value stems from here, where {cause}\n", place(at))),
+    );
+    for (depth, &(function, at)) in fault.stack.iter().enumerate() {
+        if depth < CALLS_AT_EACH_END || depth + CALLS_AT_EACH_END >= fault.stack.len() {
+            text += &format!("  #{depth} {} at {}\n", globals.symbols[function].name, place(at));
+        }
+    }
+    text
+}
+
+/// Two tables, each with the most frequent first.
+fn statistics(counts: &BTreeMap<(Symbol, Op), u64>, globals: &Globals) -> String {
+    let (mut by_operator, mut by_function) = (BTreeMap::new(), BTreeMap::new());
+    for (&(function, op), &count) in counts {
+        *by_operator.entry(op.name()).or_insert(0) += count;
+        *by_function.entry(&*globals.symbols[function].name).or_insert(0) += count;
+    }
+    let mut text = format!("executed instructions: {}\n", counts.values().sum::<u64>());
+    for (heading, table) in [("by operator", by_operator), ("by function", by_function)] {
+        let mut rows: Vec<(&str, u64)> = table.into_iter().collect();
+        rows.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        text += &format!("{heading}:\n");
+        text.extend(rows.into_iter().map(|(name, count)| format!("{count:>14}  {name}\n")));
+    }
+    text
+}
