@@ -11,7 +11,9 @@ use crate::support::index::EntityRef;
 pub fn liveness(function: &Function) -> Solution {
     let mut transfers = Transfers::new(function.block_count(), function.value_count());
     let passed = |block| function.successors(block).iter().flat_map(move |&to| function.phi_args(block, to));
-    let indices = |values: &[Value]| values.iter().filter(|&&value| function.is_register(value)).map(|value| value.index()).collect::<Vec<_>>();
+    let indices = |values: &[Value]| {
+        values.iter().filter(|&&value| function.is_register(value)).map(|value| value.index()).collect::<Vec<_>>()
+    };
     for block in function.blocks() {
         let read = transfers.generated.of_mut(block);
         read.extend(indices(&passed(block).collect::<Values>()));
@@ -21,14 +23,20 @@ pub fn liveness(function: &Function) -> Solution {
             read.extend(indices(if function.op(inst) == Op::Phi { &[] } else { function.args(inst) }));
         }
     }
-    let mut solution = solve_backward(function, function.value_count(), Meet::Union, |block, facts| transfers.apply(block, facts));
-    function.blocks().for_each(|block| solution.after.of_mut(block).extend(indices(&passed(block).collect::<Values>())));
+    let mut solution =
+        solve_backward(function, function.value_count(), Meet::Union, |block, facts| transfers.apply(block, facts));
+    function
+        .blocks()
+        .for_each(|block| solution.after.of_mut(block).extend(indices(&passed(block).collect::<Values>())));
     solution
 }
 
 /// A fact is the position of an assignment in the list, which may have given its register the current value.
 pub fn reaching_definitions(function: &Function) -> (Vec<(Value, Inst)>, Solution) {
-    let assignments: Vec<_> = function.all_insts().flat_map(|inst| function.results(inst).iter().map(move |&result| (result, inst))).collect();
+    let assignments: Vec<_> = function
+        .all_insts()
+        .flat_map(|inst| function.results(inst).iter().map(move |&result| (result, inst)))
+        .collect();
     let numbered: Vec<_> = assignments.iter().enumerate().map(|(fact, assignment)| (assignment.0, fact)).collect();
     let by_register = Groups::new(function.value_count(), &numbered);
     let mut transfers = Transfers::new(function.block_count(), assignments.len());
@@ -39,7 +47,8 @@ pub fn reaching_definitions(function: &Function) -> (Vec<(Value, Inst)>, Solutio
             transfers.killed.of_mut(block).extend(by_register[register].iter().copied());
         }
     }
-    let solution = solve_forward(function, assignments.len(), Meet::Union, |block, facts| transfers.apply(block, facts));
+    let solution =
+        solve_forward(function, assignments.len(), Meet::Union, |block, facts| transfers.apply(block, facts));
     (assignments, solution)
 }
 
@@ -55,8 +64,17 @@ pub struct Expression {
 impl Expression {
     /// For a pure operation or a plain load.
     pub fn of(function: &Function, inst: Inst) -> Option<Expression> {
-        let op = Some(function.op(inst)).filter(|&op| !matches!(op, Op::Phi | Op::Copy) && function.effect(inst) <= Effect::Reads)?;
-        Some(Expression { op, ty: function.inst_type(inst), flags: function.flags(inst), args: function.args(inst).into() }.ordered())
+        let op = Some(function.op(inst))
+            .filter(|&op| !matches!(op, Op::Phi | Op::Copy) && function.effect(inst) <= Effect::Reads)?;
+        Some(
+            Expression {
+                op,
+                ty: function.inst_type(inst),
+                flags: function.flags(inst),
+                args: function.args(inst).into(),
+            }
+            .ordered(),
+        )
     }
 
     /// With commutative operands in a fixed order.
@@ -79,7 +97,8 @@ pub struct Expressions {
 
 impl Expressions {
     pub fn new(function: &Function, insts: impl Iterator<Item = Inst>) -> Expressions {
-        let (mut models, mut numbers, mut readers, mut loads) = (Vec::new(), FxHashMap::default(), Vec::new(), Vec::new());
+        let (mut models, mut numbers, mut readers, mut loads) =
+            (Vec::new(), FxHashMap::default(), Vec::new(), Vec::new());
         for (expression, inst) in insts.filter_map(|inst| Some((Expression::of(function, inst)?, inst))) {
             numbers.entry(expression).or_insert_with_key(|expression| {
                 readers.extend(expression.args.iter().map(|&arg| (arg, models.len())));
@@ -124,6 +143,8 @@ impl Expressions {
 pub fn available_expressions(function: &Function) -> (Expressions, Solution) {
     let expressions = Expressions::new(function, function.all_insts());
     let [transfers, _] = expressions.transfers(function);
-    let solution = solve_forward(function, expressions.models.len(), Meet::Intersection, |block, facts| transfers.apply(block, facts));
+    let solution = solve_forward(function, expressions.models.len(), Meet::Intersection, |block, facts| {
+        transfers.apply(block, facts)
+    });
     (expressions, solution)
 }

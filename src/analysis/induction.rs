@@ -154,11 +154,20 @@ impl Affine {
                     ((Op::SignExtend, &[inner]), _) => pending.push((inner, factor, true)),
                     ((Op::Copy, &[inner]), _) => pending.push((inner, factor, is_extended)),
                     ((op @ (Op::Add | Op::Sub), &[a, b]), true) => {
-                        pending.extend([(a, factor, is_extended), (b, if op == Op::Add { factor } else { factor.checked_neg()? }, is_extended)]);
+                        pending.extend([
+                            (a, factor, is_extended),
+                            (b, if op == Op::Add { factor } else { factor.checked_neg()? }, is_extended),
+                        ]);
                     }
-                    ((Op::Mul, &[a, b]), true) => pending.push((a, factor.checked_mul(function.signed(b)?)?, is_extended)),
+                    ((Op::Mul, &[a, b]), true) => {
+                        pending.push((a, factor.checked_mul(function.signed(b)?)?, is_extended))
+                    }
                     ((Op::Shl, &[a, b]), true) => {
-                        pending.push((a, factor.checked_mul(1 << function.signed(b).filter(|count| (0..31).contains(count))?)?, is_extended));
+                        pending.push((
+                            a,
+                            factor.checked_mul(1 << function.signed(b).filter(|count| (0..31).contains(count))?)?,
+                            is_extended,
+                        ));
                     }
                     _ => return None,
                 }

@@ -37,6 +37,15 @@ pub trait Machine: Sync {
     /// The instruction that sets a register to a number and jumps, which ends each way out of an `asm goto`.
     fn leave_asm(&self) -> Opcode;
 
+    /// For an output of inline assembly whose constraint is `@cc` and a condition: the lines to add to the template,
+    /// which put that condition in the operand of this number.
+    fn flag_output(&self, _condition: &str, _operand: usize) -> Option<String> {
+        None
+    }
+
+    /// What stands before and after a thread-local symbol to give its offset in its module's block.
+    fn thread_offset_syntax(&self) -> (&'static str, &'static str);
+
     /// Prints an operand, or returns `None` if the modifier does not apply to it.
     fn print_operand(&self, printer: &mut Printer, operand: &Operand, modifier: Option<char>) -> Option<()>;
 }

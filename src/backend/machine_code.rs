@@ -9,7 +9,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::description::{ClassId, Description, OperandSpec, StorageId, Traits};
-use crate::lir::{Block, Cases, InlineAsm, Label, Location, Slot, Symbol};
+use crate::lir::{Block, Cases, InlineAsm, Label, Location, Slot, Symbol, Variable};
 use crate::support::graph::Loop;
 use crate::support::index::{PackedOption, PrimaryMap};
 use crate::target::Endian;
@@ -265,6 +265,7 @@ pub struct FrameSlot {
     pub align: u32,
     /// For an aggregate parameter that stays where the caller put it.
     pub incoming_offset: Option<u32>,
+    pub variable: Option<Variable>,
 }
 
 /// The cases of the jump that ends a block.
@@ -352,7 +353,7 @@ impl MachineFunction {
     }
 
     pub fn new_slot(&mut self, bytes: u32) -> Slot {
-        self.slots.push(FrameSlot { size: bytes.into(), align: bytes, incoming_offset: None })
+        self.slots.push(FrameSlot { size: bytes.into(), align: bytes, incoming_offset: None, variable: None })
     }
 
     pub fn has_trait(&self, inst: MachineInst, traits: Traits) -> bool {

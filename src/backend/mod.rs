@@ -106,6 +106,9 @@ fn compile_function(
     options: &Options,
     assembly: &mut emit::Assembly,
 ) -> Result<()> {
+    if options.debug_info {
+        assembly.sites.assign(&mut function, globals);
+    }
     let is_guarded = frame::needs_guard(&function, globals, options.stack_protector);
     let mut lowering = Lowering { machine, globals, options, placements: abi::Placements::default() };
     lowering.lower(&mut function)?;

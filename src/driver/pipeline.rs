@@ -101,6 +101,8 @@ impl Unit<'_> {
             name: self.source.name().to_string_lossy().into_owned(),
             relocation: settings.code.relocation.unwrap_or_default(),
             visibility: settings.code.visibility,
+            debug_info: settings.code.debug_info,
+            directory: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
             optimise: settings.level != Level::None || settings.coins.pass_list.is_some(),
         };
         self.timed("lower", |unit| lower::lower(hir, &unit.names, &unit.sources, &options)).map_err(|error| {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::debug::InlinedCall;
 use super::{
     Access, Block, Cases, Detail, Function, Inst, InstFlags, Location, Op, Signature, Type, Value, ValueKind, Values,
 };
@@ -17,6 +18,7 @@ pub struct Builder<'f> {
     next: Option<Inst>,
     /// The source position that new instructions get.
     pub location: Option<Location>,
+    pub inlined_call: Option<Arc<InlinedCall>>,
 }
 
 impl Deref for Builder<'_> {
@@ -35,13 +37,19 @@ impl DerefMut for Builder<'_> {
 
 impl<'f> Builder<'f> {
     pub fn at_end(function: &'f mut Function, block: Block) -> Self {
-        Builder { function, block, next: None, location: None }
+        Builder { function, block, next: None, location: None, inlined_call: None }
     }
 
     /// Inserts before an instruction, at its source position.
     pub fn before(function: &'f mut Function, inst: Inst) -> Self {
         let block = function.block_of(inst).expect("the instruction is in a block");
-        Builder { location: function.location(inst), function, block, next: Some(inst) }
+        Builder {
+            location: function.location(inst),
+            inlined_call: function.inlined_call(inst).cloned(),
+            function,
+            block,
+            next: Some(inst),
+        }
     }
 
     /// Inserts after an instruction that is not a terminator, at its source position.
@@ -76,6 +84,7 @@ impl<'f> Builder<'f> {
         let inst = self.function.new_inst(op, ty, args, results);
         self.function.set_detail(inst, detail);
         self.function.set_location(inst, self.location);
+        self.function.set_inlined_call(inst, self.inlined_call.clone());
         self.function.place(inst, self.block, self.next);
         inst
     }

@@ -8,13 +8,14 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::debug::InlinedCall;
 use super::value::ValueData;
 use super::{
     Access, Cases, Detail, Effect, Globals, InlineAsm, Location, Op, Param, Signature, Symbol, SymbolFlags, Type,
     Value, ValueKind, Variable,
 };
 use crate::define_index;
-use crate::support::index::{EntityRef, PackedOption, PrimaryMap, ReservedValue};
+use crate::support::index::{EntityRef, PackedOption, PrimaryMap, ReservedValue, SecondaryMap};
 
 define_index! {
     pub struct Inst = "i";
@@ -110,6 +111,8 @@ pub struct Function {
     insts: PrimaryMap<Inst, InstData>,
     places: PrimaryMap<Inst, Place>,
     details: PrimaryMap<DetailIndex, Detail>,
+    /// Filled only when there is debug information.
+    inlined_calls: SecondaryMap<Inst, Option<Arc<InlinedCall>>>,
     /// A list here has room up to the next power of two, so that phis grow in amortised constant time.
     pool: Vec<Value>,
 }
@@ -145,6 +148,7 @@ impl Function {
             insts: PrimaryMap::new(),
             places: PrimaryMap::new(),
             details: [Detail::None].into_iter().collect(),
+            inlined_calls: SecondaryMap::new(),
             pool: Vec::new(),
         }
     }
@@ -339,6 +343,17 @@ impl Function {
 
     pub fn set_location(&mut self, inst: Inst, location: Option<Location>) {
         self.places[inst].location = location.into();
+    }
+
+    /// The call through which an instruction came from another function.
+    pub fn inlined_call(&self, inst: Inst) -> Option<&Arc<InlinedCall>> {
+        self.inlined_calls[inst].as_ref()
+    }
+
+    pub fn set_inlined_call(&mut self, inst: Inst, call: Option<Arc<InlinedCall>>) {
+        if call.is_some() || self.inlined_calls[inst].is_some() {
+            self.inlined_calls[inst] = call;
+        }
     }
 
     pub fn args(&self, inst: Inst) -> &[Value] {

@@ -8,6 +8,7 @@
 //! COINS's expression trees are a view of the flat code: see [`Trees`].
 
 mod builder;
+pub mod debug;
 mod detail;
 mod edges;
 pub mod eval;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::debug::DebugInfo;
 use super::{Function, Label, Type};
 use crate::define_index;
 use crate::support::index::PrimaryMap;
@@ -53,6 +54,8 @@ pub struct Globals {
     pub variables: PrimaryMap<Variable, VariableData>,
     pub files: PrimaryMap<SourceFile, String>,
     pub locations: PrimaryMap<Location, LocationData>,
+    /// Empty without `-g`.
+    pub debug: DebugInfo,
 }
 
 /// What the code will be linked into.
@@ -237,6 +240,7 @@ impl Module {
             variables: PrimaryMap::new(),
             files: PrimaryMap::new(),
             locations: PrimaryMap::new(),
+            debug: DebugInfo::default(),
         };
         Module { globals, functions: Vec::new() }
     }

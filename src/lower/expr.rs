@@ -196,13 +196,13 @@ impl FunctionLowerer<'_, '_> {
     }
 
     fn block_value(&mut self, statements: List<Stmt>, result: Option<Expr>, ty: Type) -> Rvalue {
-        let (depth, location) = (self.exits.len(), self.code.location);
+        let (depth, location, outer) = (self.exits.len(), self.code.location, self.open_scope(&self.unit[statements]));
         self.unit[statements].iter().for_each(|&statement| self.statement(statement));
         result.into_iter().for_each(|result| self.locate(self.unit[result].span));
         let mut value = result.map_or(Rvalue::Void, |result| self.value(result));
         value = self.snapshot(value, ty);
         self.close_scope(depth);
-        self.code.location = location;
+        (self.code.location, self.scope) = (location, outer);
         value
     }
 }

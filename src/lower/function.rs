@@ -43,6 +43,8 @@ pub struct FunctionLowerer<'f, 'a> {
     pub types: &'a Types,
     pub code: Builder<'f>,
     pub symbol: Symbol,
+    /// The innermost scope, when there is debug information.
+    pub scope: Option<lir::debug::Scope>,
     /// What must happen when control leaves the scopes that are open, outermost first.
     pub exits: Vec<Exit>,
     pub breaks: Vec<JumpTarget>,
@@ -56,7 +58,7 @@ pub struct FunctionLowerer<'f, 'a> {
     pub addressed_labels: Vec<(i64, Block)>,
     /// The saved stack pointers that must not be restored, because `alloca` has been called since.
     pub kept_stacks: Vec<Value>,
-    keeps_variables_in_frame: bool,
+    pub keeps_variables_in_frame: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -85,6 +87,7 @@ impl<'a> Lowerer<'a> {
             types: &unit.types,
             code: Builder::at_end(&mut lowered, entry),
             symbol: data.symbol,
+            scope: None,
             exits: Vec::new(),
             breaks: Vec::new(),
             continues: Vec::new(),
@@ -106,10 +109,18 @@ impl<'a> Lowerer<'a> {
 
 impl FunctionLowerer<'_, '_> {
     fn body(&mut self, data: hir::FunctionData) {
+        self.open_function_scope();
         self.locate(self.unit[data.symbol].span);
         self.receive_parameters(&self.unit[data.parameters]);
-        self.statement(data.body);
+        // The outermost block shares the parameters' scope, and its variables last to the closing brace.
+        match self.unit[data.body].kind {
+            hir::StmtKind::Block(statements) => {
+                self.unit[statements].iter().for_each(|&statement| self.statement(statement))
+            }
+            _ => self.statement(data.body),
+        }
         self.locate(data.end);
+        self.close_scope(0);
         self.leave_function(None);
         self.finish_gotos();
         if let Some((block, target)) = self.dispatch {
@@ -157,7 +168,7 @@ impl FunctionLowerer<'_, '_> {
     }
 
     pub fn locate(&mut self, span: Span) {
-        self.code.location = self.module.location(span).or(self.code.location);
+        self.code.location = self.module.location(span, self.scope).or(self.code.location);
     }
 
     /// Goes on in a block that nothing jumps to, after a terminator.
@@ -195,6 +206,7 @@ impl FunctionLowerer<'_, '_> {
         let variable = data.name.map(|name| {
             self.module.globals.variables.push(VariableData { name: self.module.names.text(name).into_owned() })
         });
+        variable.into_iter().for_each(|variable| self.describe_variable(symbol, variable));
         let needs_memory = data.flags.contains(SymbolFlags::ADDRESS_TAKEN)
             || self.types.qualifiers(data.ty).intersects(Qualifiers::VOLATILE | Qualifiers::ATOMIC)
             || self.keeps_variables_in_frame && variable.is_some();

@@ -11,6 +11,7 @@ mod call;
 mod complex;
 mod condition;
 mod data;
+mod debug;
 mod expr;
 mod function;
 mod initialise;
@@ -42,6 +43,9 @@ pub struct Options {
     pub visibility: lir::Visibility,
     /// Passes will follow. Otherwise every named variable stays in the frame, where a debugger finds it.
     pub optimise: bool,
+    pub debug_info: bool,
+    /// The folder that relative file names start from.
+    pub directory: String,
 }
 
 struct Lowerer<'a> {
@@ -61,6 +65,7 @@ struct Lowerer<'a> {
     labels: FxHashMap<hir::Label, (lir::Symbol, lir::Label)>,
     homes: SecondaryMap<hir::Symbol, Option<function::Home>>,
     types: types::Cache,
+    debug: debug::Progress,
     files: FxHashMap<FileName, lir::SourceFile>,
     declares_returns_twice: bool,
     /// The first thing that could not be lowered.
@@ -90,6 +95,7 @@ pub fn lower(
         labels: FxHashMap::default(),
         homes: SecondaryMap::new(),
         types: types::Cache::default(),
+        debug: debug::Progress::default(),
         files: FxHashMap::default(),
         declares_returns_twice: unit.symbols.values().any(|data| data.flags.contains(hir::SymbolFlags::RETURNS_TWICE)),
         error: None,
@@ -106,6 +112,10 @@ pub fn lower(
             break;
         }
     }
+    if options.debug_info {
+        lowerer.globals.debug.directory = options.directory.clone();
+        lowerer.finish_debug_info();
+    }
     functions.sort_by_key(|(function, _)| *function);
     match lowerer.error {
         Some(error) => Err(error.into()),
@@ -121,13 +131,19 @@ impl Lowerer<'_> {
         self.error.get_or_insert_with(|| Diagnostic::error(span, message));
     }
 
-    fn location(&mut self, span: Span) -> Option<lir::Location> {
+    fn location(&mut self, span: Span, scope: Option<lir::debug::Scope>) -> Option<lir::Location> {
         let at = self.sources.locate(span.start)?;
         let path = || self.sources.path(at.file).to_string_lossy().into_owned();
         let file = *self.files.entry(at.file).or_insert_with(|| self.globals.files.push(path()));
         let data = lir::LocationData { file, line: at.line, column: at.column };
-        let repeated = self.globals.locations.last().filter(|(_, last)| **last == data).map(|(location, _)| location);
-        Some(repeated.unwrap_or_else(|| self.globals.locations.push(data)))
+        let lir::Globals { locations, debug, .. } = &mut self.globals;
+        let repeated =
+            locations.last().filter(|&(last, known)| *known == data && debug.scope_at[last].expand() == scope);
+        let location = repeated.map(|(last, _)| last).unwrap_or_else(|| locations.push(data));
+        if scope.is_some() {
+            debug.scope_at[location] = scope.into();
+        }
+        Some(location)
     }
 
     /// Whether the unit gives a symbol the definition that the linker will see.

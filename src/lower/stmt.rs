@@ -38,9 +38,10 @@ impl FunctionLowerer<'_, '_> {
             StmtKind::Evaluate(expr) => self.discard(expr),
             StmtKind::Declare(symbol, value) => self.declare(symbol, value.expand()),
             StmtKind::Block(statements) => {
-                let depth = self.exits.len();
+                let (depth, outer) = (self.exits.len(), self.open_scope(&unit[statements]));
                 unit[statements].iter().for_each(|&statement| self.statement(statement));
                 self.close_scope(depth);
+                self.scope = outer;
             }
             StmtKind::If(condition, then, otherwise) => self.if_statement(condition, then, otherwise.expand()),
             StmtKind::Loop(data) => self.loop_statement(data),
@@ -86,7 +87,7 @@ impl FunctionLowerer<'_, '_> {
     fn declare(&mut self, symbol: Symbol, value: Option<Expr>) {
         let data = &self.unit[symbol];
         if !data.is_automatic() {
-            return;
+            return self.describe_static(symbol);
         }
         match (self.home(symbol), value) {
             (Home::Memory(register), _) if self.types.has_variable_size(data.ty) => {
@@ -99,6 +100,13 @@ impl FunctionLowerer<'_, '_> {
                     &[register],
                     Detail::Access(Access::aligned(self.unit.symbol_align(symbol))),
                 );
+                if self.keeps_variables_in_frame {
+                    // A debugger finds the array through this copy of its address.
+                    let slot = self.code.new_slot(ty.bytes().into(), ty.bytes());
+                    self.code.slots[slot].variable = self.code.variable(register);
+                    let copy = self.code.frame_address(slot, 0);
+                    self.code.store(copy, register, Access::aligned(ty.bytes()));
+                }
             }
             // This keeps the value of an earlier iteration from looking live.
             (Home::Register(register), None) => {
@@ -203,7 +211,7 @@ impl FunctionLowerer<'_, '_> {
     }
 
     fn loop_statement(&mut self, data: Loop) {
-        let depth = self.exits.len();
+        let (depth, outer) = (self.exits.len(), self.open_scope(&self.unit[data.start]));
         self.unit[data.start].iter().for_each(|&statement| self.statement(statement));
         let condition = data.condition.expand().filter(|&condition| self.unit.truth(condition) != Some(true));
         let tests_last = data.form == LoopForm::DoWhile;
@@ -238,6 +246,7 @@ impl FunctionLowerer<'_, '_> {
             None => self.start_unreachable(),
         }
         self.close_scope(depth);
+        self.scope = outer;
     }
 
     fn test_loop(&mut self, condition: Expr, body: Block, end: &mut Option<Block>) {

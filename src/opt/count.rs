@@ -21,13 +21,23 @@ pub fn prepare(module: &mut Module) {
     if globals.symbol_named(COUNTER).is_some() {
         return;
     }
-    let object = |name, pieces, size, flags| SymbolData { size, align: 8, flags, ..SymbolData::new(name, Contents::Object(pieces), Linkage::Private) };
+    let object = |name, pieces, size, flags| SymbolData {
+        size,
+        align: 8,
+        flags,
+        ..SymbolData::new(name, Contents::Object(pieces), Linkage::Private)
+    };
     let text = format!("{}: %llu instructions executed\n\0", globals.name.replace('%', "%%")).into_bytes();
     let size = text.len() as u64;
     let counter = globals.add_symbol(object(COUNTER, Vec::new(), 8, SymbolFlags::empty()));
-    let format = globals.add_symbol(object(FORMAT, vec![(0, Piece::Scalars(Type::I8, text))], size, SymbolFlags::READ_ONLY));
-    let reporter = SymbolData { destructor: Some(DEFAULT_PRIORITY), ..SymbolData::new(REPORTER, Contents::Function, Linkage::Private) };
-    let (reporter, print, address_type) = (globals.add_symbol(reporter), globals.import_function("dprintf"), globals.address_type());
+    let format =
+        globals.add_symbol(object(FORMAT, vec![(0, Piece::Scalars(Type::I8, text))], size, SymbolFlags::READ_ONLY));
+    let reporter = SymbolData {
+        destructor: Some(DEFAULT_PRIORITY),
+        ..SymbolData::new(REPORTER, Contents::Function, Linkage::Private)
+    };
+    let (reporter, print, address_type) =
+        (globals.add_symbol(reporter), globals.import_function("dprintf"), globals.address_type());
 
     let mut function = Function::new(reporter, Arc::default(), address_type);
     let entry = function.entry();

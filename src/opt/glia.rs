@@ -31,10 +31,12 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
 
 /// What stands for the array that an access is in: its address without any index.
 fn array(function: &Function, access: Inst) -> Base {
-    let unindexed = |&address: &Value| function.expression(address).filter(|found| found.0 == Op::Add).map(|found| {
-        let is_fixed = |arg| !function.is_register(arg) && function.bits(arg).is_none();
-        if is_fixed(found.1[1]) { found.1[1] } else { found.1[0] }
-    });
+    let unindexed = |&address: &Value| {
+        function.expression(address).filter(|found| found.0 == Op::Add).map(|found| {
+            let is_fixed = |arg| !function.is_register(arg) && function.bits(arg).is_none();
+            if is_fixed(found.1[1]) { found.1[1] } else { found.1[0] }
+        })
+    };
     let start = std::iter::successors(Some(function.arg(access, 0)), unindexed).take(8).last();
     Base::split(function, start.expect("the address itself is first")).0
 }
@@ -42,7 +44,9 @@ fn array(function: &Function, access: Inst) -> Base {
 impl Mover<'_> {
     fn is_obstacle(&self, function: &Function, inst: Inst, place: &Place) -> bool {
         let mut is_obstacle = false;
-        Event::decode(function, &self.aliases, inst, |event| is_obstacle |= event.may_write(&self.aliases, place) || event.may_interrupt(&self.aliases));
+        Event::decode(function, &self.aliases, inst, |event| {
+            is_obstacle |= event.may_write(&self.aliases, place) || event.may_interrupt(&self.aliases)
+        });
         is_obstacle
     }
 
@@ -51,7 +55,9 @@ impl Mover<'_> {
         let block = function.block_of(inst)?;
         function.previous_inst(inst).or_else(|| {
             let above = self.dominators.parent(block)?;
-            (self.post_dominators.dominates(block, above) && self.loops.innermost(above) == self.loops.innermost(block)).then_some(())?;
+            (self.post_dominators.dominates(block, above)
+                && self.loops.innermost(above) == self.loops.innermost(block))
+            .then_some(())?;
             let (mut between, mut pending, mut budget) = (EntitySet::new(), vec![block], MAX_DISTANCE);
             while let Some(next) = pending.pop() {
                 for &from in function.predecessors(next).iter().filter(|&&from| from != above) {
@@ -77,8 +83,13 @@ impl Mover<'_> {
                 let (block, next) = (function.block_of(inst).filter(|_| passes_another)?, function.next_inst(inst));
                 moved.into_iter().rev().for_each(|member| function.place(member, block, next));
                 return Some(());
-            } else if moved.iter().any(|&member| function.args(member).iter().any(|arg| function.results(inst).contains(arg))) {
-                moved.push(Some(inst).filter(|&inst| function.effect(inst) == Effect::Pure && function.op(inst) != Op::Phi)?);
+            } else if moved
+                .iter()
+                .any(|&member| function.args(member).iter().any(|arg| function.results(inst).contains(arg)))
+            {
+                moved.push(
+                    Some(inst).filter(|&inst| function.effect(inst) == Effect::Pure && function.op(inst) != Op::Phi)?,
+                );
             }
             passes_another |= is_access && array(function, inst) != own;
         }

@@ -28,7 +28,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
     let mut ranks: SecondaryMap<Value, u32> = SecondaryMap::new();
     for &inst in &insts {
         let rank = match function.block_of(inst) {
-            Some(block) if function.op(inst) == Op::Phi || function.effect(inst) != Effect::Pure => dominators.rank(block) + 1,
+            Some(block) if function.op(inst) == Op::Phi || function.effect(inst) != Effect::Pure => {
+                dominators.rank(block) + 1
+            }
             _ => function.args(inst).iter().map(|&arg| ranks[arg]).max().unwrap_or(0),
         };
         function.results(inst).iter().for_each(|&result| ranks[result] = rank);
@@ -51,10 +53,14 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
 
 /// The operands of a chain from left to right, and the instructions inside it.
 fn flatten(function: &Function, root: Inst, op: Op, uses: &SecondaryMap<Value, u32>) -> (Vec<Term>, Vec<Inst>) {
-    let operands = |inst, is_negated: bool| [(function.arg(inst, 1), is_negated != (function.op(inst) == Op::Sub)), (function.arg(inst, 0), is_negated)];
+    let operands = |inst, is_negated: bool| {
+        [(function.arg(inst, 1), is_negated != (function.op(inst) == Op::Sub)), (function.arg(inst, 0), is_negated)]
+    };
     let (mut terms, mut inner, mut pending) = (Vec::new(), Vec::new(), operands(root, false).to_vec());
     while let Some((value, is_negated)) = pending.pop() {
-        let belongs = |&inst: &Inst| family(function, inst) == Some(op) && uses[value] == 1 && function.block_of(inst) == function.block_of(root);
+        let belongs = |&inst: &Inst| {
+            family(function, inst) == Some(op) && uses[value] == 1 && function.block_of(inst) == function.block_of(root)
+        };
         match function.definition(value).filter(belongs).filter(|_| inner.len() < MAX_TERMS) {
             Some(inst) => {
                 inner.push(inst);

@@ -28,12 +28,17 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
         let expressions = Expressions::new(function, batch.iter().copied());
         let [available, anticipated] = expressions.transfers(function);
         let latest = latest_places(function, expressions.models.len(), &available, &anticipated);
-        let temporaries: Vec<Value> = expressions.models.iter().map(|&model| function.new_register(function.inst_type(model))).collect();
+        let temporaries: Vec<Value> =
+            expressions.models.iter().map(|&model| function.new_register(function.inst_type(model))).collect();
         count += transform(function, &expressions, &anticipated.generated, &latest, &temporaries);
         variables.extend(temporaries);
     }
     for landing in landings.into_iter().rev() {
-        if let (true, &[from], &[to]) = (function.first_inst(landing) == function.last_inst(landing), function.predecessors(landing), function.successors(landing)) {
+        if let (true, &[from], &[to]) = (
+            function.first_inst(landing) == function.last_inst(landing),
+            function.predecessors(landing),
+            function.successors(landing),
+        ) {
             function.redirect_edge(from, landing, to, &function.phi_args(landing, to));
         }
     }
@@ -59,7 +64,8 @@ fn candidates(function: &Function, loops: &Loops) -> Vec<Inst> {
 /// For each block, the expressions that must be computed at its start or by its own first occurrence.
 fn latest_places(function: &Function, count: usize, availability: &Transfers, anticipation: &Transfers) -> NodeSets {
     let used = &anticipation.generated;
-    let anticipated = solve_backward(function, count, Meet::Intersection, |block, facts| anticipation.apply(block, facts)).before;
+    let anticipated =
+        solve_backward(function, count, Meet::Intersection, |block, facts| anticipation.apply(block, facts)).before;
     let available = solve_forward(function, count, Meet::Intersection, |block, facts| {
         facts.union_with(&anticipated[block]);
         availability.apply(block, facts);
@@ -82,7 +88,13 @@ fn latest_places(function: &Function, count: usize, availability: &Transfers, an
     latest
 }
 
-fn transform(function: &mut Function, expressions: &Expressions, used: &NodeSets, latest: &NodeSets, temporaries: &[Value]) -> usize {
+fn transform(
+    function: &mut Function,
+    expressions: &Expressions,
+    used: &NodeSets,
+    latest: &NodeSets,
+    temporaries: &[Value],
+) -> usize {
     let mut redundant = Vec::new();
     for block in function.block_list() {
         let mut held = used[block].clone();

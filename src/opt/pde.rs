@@ -34,7 +34,9 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
             continue;
         }
         let result = function.result(inst);
-        let Some(targets) = destinations(function, &dominators, &loops, inst, &users[result], &mut marks) else { continue };
+        let Some(targets) = destinations(function, &dominators, &loops, inst, &users[result], &mut marks) else {
+            continue;
+        };
         for target in targets {
             let args = Values::from_slice(function.args(inst));
             let copy = function.new_inst(function.op(inst), function.inst_type(inst), &args, &[result]);
@@ -57,9 +59,17 @@ fn note_uses(function: &Function, inst: Inst, users: &mut SecondaryMap<Value, Ve
 }
 
 /// The blocks at whose starts to compute an instruction instead, if that spares some path.
-fn destinations(function: &Function, dominators: &Dominators, loops: &Loops, inst: Inst, users: &[Use], marks: &mut SecondaryMap<Block, Marks>) -> Option<Vec<Block>> {
+fn destinations(
+    function: &Function,
+    dominators: &Dominators,
+    loops: &Loops,
+    inst: Inst,
+    users: &[Use],
+    marks: &mut SecondaryMap<Block, Marks>,
+) -> Option<Vec<Block>> {
     let (home, mark) = (function.block_of(inst)?, PackedOption::from(function.result(inst)));
-    let mut pending: Vec<Block> = users.iter().filter(|site| function.block_of(site.inst).is_some()).map(|site| site.block(function)).collect();
+    let mut pending: Vec<Block> =
+        users.iter().filter(|site| function.block_of(site.inst).is_some()).map(|site| site.block(function)).collect();
     pending.iter().for_each(|&block| marks[block].reads = mark);
     (marks[home].reads != mark).then_some(())?;
     let mut live = Vec::new();
@@ -70,7 +80,9 @@ fn destinations(function: &Function, dominators: &Dominators, loops: &Loops, ins
         }
     }
     live.sort_unstable_by_key(|&block| dominators.rank(block));
-    let is_reached = |marks: &SecondaryMap<Block, Marks>, block| function.predecessors(block).iter().all(|&from| marks[from].lets_pass == mark);
+    let is_reached = |marks: &SecondaryMap<Block, Marks>, block| {
+        function.predecessors(block).iter().all(|&from| marks[from].lets_pass == mark)
+    };
     marks[home].lets_pass = mark;
     for &block in &live {
         if is_reached(marks, block) && marks[block].reads != mark && loops.headed_by(block).is_none() {
@@ -84,7 +96,11 @@ fn destinations(function: &Function, dominators: &Dominators, loops: &Loops, ins
                 spares_a_path = true;
             } else if marks[next].lets_pass != mark {
                 // An edge into a join that others reach with the value comes from a block with no other successor.
-                targets.push(if is_reached(marks, next) { next } else { Some(block).filter(|&block| block != home)? });
+                targets.push(if is_reached(marks, next) {
+                    next
+                } else {
+                    Some(block).filter(|&block| block != home)?
+                });
             }
         }
     }

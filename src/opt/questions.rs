@@ -89,7 +89,8 @@ fn round(function: &mut Function, context: &mut Context, redundancy: Redundancy)
         visited: Vec::new(),
         actions: Vec::new(),
     };
-    let plans: Vec<_> = insts.into_iter().filter_map(|(block, inst, expression)| asker.plan(block, inst, &expression)).collect();
+    let plans: Vec<_> =
+        insts.into_iter().filter_map(|(block, inst, expression)| asker.plan(block, inst, &expression)).collect();
     let temporaries = carry_out(function, plans);
     ssa::repair(function, context, &temporaries);
     temporaries.len()
@@ -128,18 +129,27 @@ impl Asker<'_> {
         let local = |arg: Value| function.definition(arg).filter(|&inst| function.block_of(inst) == Some(block));
         let sources: SmallVec<[Option<Inst>; 3]> = expression.args.iter().map(|&arg| local(arg)).collect();
         let count = function.predecessors(block).len();
-        if count == 0 || count > self.budget as usize || sources.iter().flatten().any(|&source| function.op(source) != Op::Phi) {
+        if count == 0
+            || count > self.budget as usize
+            || sources.iter().flatten().any(|&source| function.op(source) != Op::Phi)
+        {
             return Answer::No;
         }
-        let is_anticipated = self.origin.1 == Effect::Pure && self.post_dominators.is_some_and(|tree| tree.dominates(self.origin.0, block));
+        let is_anticipated = self.origin.1 == Effect::Pure
+            && self.post_dominators.is_some_and(|tree| tree.dominates(self.origin.0, block));
         let mut best = Answer::No;
         let mut lacking = Vec::new();
         for position in 0..count {
             let from = self.function.predecessors(block)[position];
-            let rename = |(&arg, source): (&Value, &Option<Inst>)| source.map_or(arg, |phi| self.function.arg(phi, position));
-            let renamed = Expression { args: expression.args.iter().zip(&sources).map(rename).collect(), ..*expression }.ordered();
+            let rename =
+                |(&arg, source): (&Value, &Option<Inst>)| source.map_or(arg, |phi| self.function.arg(phi, position));
+            let renamed =
+                Expression { args: expression.args.iter().zip(&sources).map(rename).collect(), ..*expression }
+                    .ordered();
             match self.ask_at_end(from, &renamed) {
-                Answer::No if !is_anticipated || self.dominators.rank(from) >= self.dominators.rank(block) => return Answer::No,
+                Answer::No if !is_anticipated || self.dominators.rank(from) >= self.dominators.rank(block) => {
+                    return Answer::No;
+                }
                 Answer::No => lacking.push(Action::Insert(from, block, renamed)),
                 answer => best = best.max(answer),
             }
@@ -163,7 +173,9 @@ impl Asker<'_> {
         self.visited.push((block, expression.clone(), Answer::Circular));
         let occurrences = self.occurrences.get(expression).into_iter().flatten().take(BUDGET as usize);
         let known = occurrences.copied().find(|&(home, _)| self.dominators.dominates(home, block)).map(|found| found.1);
-        let answer = match known.or_else(|| fold::operation(self.function, self.globals, expression.op, expression.ty, &expression.args)) {
+        let answer = match known
+            .or_else(|| fold::operation(self.function, self.globals, expression.op, expression.ty, &expression.args))
+        {
             Some(value) => {
                 self.actions.push(Action::Copy(block, value));
                 Answer::Yes

@@ -21,6 +21,7 @@ pub const X86_64: Target = Target {
         ("__x86_64", "1"),
         ("__amd64__", "1"),
         ("__amd64", "1"),
+        ("__GCC_ASM_FLAG_OUTPUTS__", "1"),
         ("__SSE_MATH__", "1"),
         ("__SSE2_MATH__", "1"),
     ],

@@ -63,6 +63,16 @@ impl Machine for X86_64 {
         Opcodes::LEAVE_ASM
     }
 
+    fn flag_output(&self, condition: &str, operand: usize) -> Option<String> {
+        let plain = condition.strip_prefix('n').unwrap_or(condition);
+        let is_known = ["a", "ae", "b", "be", "c", "e", "g", "ge", "l", "le", "o", "p", "s", "z"].contains(&plain);
+        is_known.then(|| format!("\n\tset{condition} %b{operand}\n\tmovzbl %b{operand}, %k{operand}"))
+    }
+
+    fn thread_offset_syntax(&self) -> (&'static str, &'static str) {
+        ("", "@dtpoff")
+    }
+
     fn print_operand(&self, printer: &mut Printer, operand: &Operand, modifier: Option<char>) -> Option<()> {
         syntax::print(printer, operand, modifier)
     }

@@ -51,6 +51,9 @@ impl Assembly<'_> {
             encode_scalar(&mut bytes, ty, bits, globals.target.endian);
             self.scalars(globals, ty, &bytes);
         }
+        if self.options.debug_info {
+            super::dwarf::write(&mut self.text, globals, self.machine, &self.records);
+        }
         self.text.put("\t.section\t.note.GNU-stack,\"\",@progbits\n");
         self.text.0
     }
@@ -173,7 +176,8 @@ impl Assembly<'_> {
     fn scalars(&mut self, globals: &Globals, ty: Type, bytes: &[u8]) {
         let width = 1 << ty.bytes().trailing_zeros().min(3);
         if width == 1 {
-            return bytes.chunks(4096).for_each(|line| _ = self.text.put("\t.ascii\t").string(line).put("\n"));
+            self.text.bytes(bytes);
+            return;
         }
         for line in bytes.chunks(16 * width) {
             for (position, scalar) in line.chunks(width).enumerate() {
@@ -186,7 +190,7 @@ impl Assembly<'_> {
     }
 }
 
-fn directive(bytes: usize) -> &'static str {
+pub(super) fn directive(bytes: usize) -> &'static str {
     match bytes {
         1 => "\t.byte\t",
         2 => "\t.2byte\t",

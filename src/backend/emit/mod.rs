@@ -1,6 +1,7 @@
 //! Writes assembly for the GNU assembler and ELF.
 
 mod data;
+mod dwarf;
 mod inline_asm;
 mod printer;
 mod text;
@@ -29,6 +30,12 @@ pub(super) struct Assembly<'a> {
     /// Counts inline assembly statements, for the labels that must differ between them.
     asm_count: u32,
     location: Option<Location>,
+    pub sites: dwarf::Sites,
+    /// Marks are the labels that debug information refers to.
+    mark_count: u32,
+    /// Where the code of the function at hand enters another scope.
+    scope_changes: Vec<(u32, Option<dwarf::Instance>)>,
+    records: Vec<dwarf::FunctionRecord>,
 }
 
 impl<'a> Assembly<'a> {
@@ -43,8 +50,20 @@ impl<'a> Assembly<'a> {
         for assembly in &globals.assembly {
             text.put("\t.text\n").put(assembly).put("\n");
         }
-        let (constants, referenced) = Default::default();
-        Assembly { machine, options, text, constants, referenced, asm_count: 0, location: None }
+        let (constants, referenced, sites, scope_changes, records) = Default::default();
+        Assembly {
+            machine,
+            options,
+            text,
+            constants,
+            referenced,
+            asm_count: 0,
+            location: None,
+            sites,
+            mark_count: 0,
+            scope_changes,
+            records,
+        }
     }
 
     pub fn function(&mut self, code: &mut MachineFunction, frame: &Frame, globals: &Globals) -> Result<()> {
@@ -52,6 +71,10 @@ impl<'a> Assembly<'a> {
         self.start_function(globals, code.symbol);
         self.text.put("\t.cfi_startproc\n");
         self.location = None;
+        if self.options.debug_info {
+            self.scope_changes =
+                vec![(self.mark(), code.location.and_then(|at| self.sites.instance_at(&globals.debug, at)))];
+        }
         self.locate(globals, code.location);
         let descriptions = [false, true].map(|is_framed| {
             frame::instructions(code, None.into(), |out| self.machine.describe_frame(frame, is_framed, out))
@@ -78,10 +101,32 @@ impl<'a> Assembly<'a> {
             let exits = data.insts.last().is_some_and(|&last| code.has_trait(last, Traits::EXITS));
             described = (!(has_frame && exits)).then_some(has_frame);
         }
+        self.record_function(code, frame, globals);
         self.text.put("\t.cfi_endproc\n\t.size\t").name(name).put(", .-").name(name).put("\n");
         self.define_labels(code);
         self.jump_tables(code);
         Ok(())
+    }
+
+    fn mark(&mut self) -> u32 {
+        self.mark_count += 1;
+        self.text.mark(self.mark_count).put(":\n");
+        self.mark_count
+    }
+
+    fn record_function(&mut self, code: &MachineFunction, frame: &Frame, globals: &Globals) {
+        if self.options.debug_info {
+            let offsets =
+                code.slots.iter().filter_map(|(slot, data)| data.variable.zip(frame.slot_offsets[slot])).collect();
+            let end = self.mark();
+            self.records.push(dwarf::FunctionRecord::new(
+                &globals.debug,
+                &self.sites,
+                &self.scope_changes,
+                end,
+                offsets,
+            ));
+        }
     }
 
     fn constant_number(&mut self, constant: (u128, u8)) -> usize {
@@ -93,6 +138,11 @@ impl<'a> Assembly<'a> {
         let Some(location) = location.filter(|&new| self.options.debug_info && Some(new) != self.location) else {
             return;
         };
+        let instance = self.sites.instance_at(&globals.debug, location);
+        if self.scope_changes.last().is_some_and(|last| last.1 != instance) {
+            let mark = self.mark();
+            self.scope_changes.push((mark, instance));
+        }
         let (at, previous) = (globals.locations[location], self.location.replace(location));
         if previous.map(|previous| globals.locations[previous]) != Some(at) {
             self.text

@@ -57,6 +57,16 @@ impl Text {
         self.put("\"")
     }
 
+    /// Lines that assemble to these bytes.
+    pub(super) fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        bytes.chunks(4096).for_each(|line| _ = self.put("\t.ascii\t").string(line).put("\n"));
+        self
+    }
+
+    pub(super) fn mark(&mut self, number: u32) -> &mut Self {
+        self.put(".Lmark").number(number)
+    }
+
     fn local(&mut self, prefix: &str, function: Symbol, number: usize) -> &mut Self {
         self.put(prefix).number(function.index()).put("_").number(number)
     }

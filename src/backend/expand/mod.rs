@@ -10,7 +10,9 @@ pub use division::divide_by_constants;
 use super::description::Place;
 use super::select::register_constraint;
 use super::{Lowering, Result, refuse};
-use crate::lir::{Access, AsmRole, Builder, Detail, Function, Inst, InstFlags, MemoryOrder, Op, Type, Values};
+use crate::lir::{
+    Access, AsmRole, Builder, Detail, Function, InlineAsm, Inst, InstFlags, MemoryOrder, Op, Type, Values,
+};
 
 impl Lowering<'_> {
     pub(super) fn expand(&mut self, function: &mut Function) -> Result<()> {
@@ -21,7 +23,10 @@ impl Lowering<'_> {
                     Op::MemCopy | Op::MemSet => self.expand_block_operation(function, inst)?,
                     Op::Switch => switch::lower(function, block, self.options),
                     Op::FrameAddress | Op::ReturnAddress => self.walk_frames(function, inst),
-                    Op::Asm => self.convert_asm_operands(function, inst),
+                    Op::Asm => {
+                        self.read_flag_outputs(function, inst);
+                        self.convert_asm_operands(function, inst);
+                    }
                     Op::Store if function.access(inst).atomic == Some(MemoryOrder::Sequential) => {
                         let order = function.detail(inst).clone();
                         Builder::after(function, inst).statement(Op::Fence, &[], order);
@@ -58,6 +63,19 @@ impl Lowering<'_> {
             address = builder.load(ty, at, Access::aligned(ty.bytes()));
         }
         function.rewrite(inst, Op::Copy, &[address]);
+    }
+
+    fn read_flag_outputs(&self, function: &mut Function, inst: Inst) {
+        let mut asm = InlineAsm::clone(function.inline_asm(inst));
+        for (number, operand) in asm.operands.iter_mut().enumerate() {
+            if let Some(lines) =
+                operand.constraint.strip_prefix("@cc").and_then(|condition| self.machine.flag_output(condition, number))
+            {
+                asm.template += &lines;
+                operand.constraint = "q".into();
+            }
+        }
+        function.set_detail(inst, Detail::Asm(asm.into()));
     }
 
     /// Gives each operand of inline assembly a type that the registers of its constraint hold.

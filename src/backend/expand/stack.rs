@@ -68,6 +68,7 @@ fn align_slots(function: &mut Function, stack_align: u32) {
     }
     for slot in function.slots.values_mut().filter(|slot| slot.align > stack_align) {
         slot.size += u64::from(slot.align - stack_align);
-        slot.align = stack_align;
+        // Its variable is no longer at a fixed place.
+        (slot.align, slot.variable) = (stack_align, None);
     }
 }

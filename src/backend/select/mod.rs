@@ -130,8 +130,12 @@ fn empty_code(
         blocks[block].frequency = frequencies.of(block);
         blocks[block].innermost_loop = loops.innermost(block);
     }
-    let slots =
-        function.slots.values().map(|slot| FrameSlot { size: slot.size, align: slot.align, incoming_offset: None });
+    let slots = function.slots.values().map(|slot| FrameSlot {
+        size: slot.size,
+        align: slot.align,
+        incoming_offset: None,
+        variable: slot.variable,
+    });
     MachineFunction {
         description,
         endian: globals.target.endian,

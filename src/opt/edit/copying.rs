@@ -45,7 +45,7 @@ impl<'a> Transplant<'a> {
 
     /// Copies all blocks, the entry to the end of `entry`, and shows `copied` each new instruction. The prologue is
     /// left out unless `entry` is empty.
-    pub fn body(&mut self, target: &mut Function, entry: Block, mut copied: impl FnMut(&Function, Inst)) {
+    pub fn body(&mut self, target: &mut Function, entry: Block, mut copied: impl FnMut(&mut Function, Inst)) {
         let source = self.source;
         let order = reverse_postorder(source);
         let skipped = target.first_inst(entry).map(|_| source.prologue());
@@ -77,6 +77,7 @@ impl<'a> Transplant<'a> {
                 target.set_flags(copy, source.flags(inst));
                 target.set_detail(copy, source.detail(inst).clone());
                 target.set_location(copy, source.location(inst));
+                target.set_inlined_call(copy, source.inlined_call(inst).cloned());
                 target.place(copy, copies[block], None);
                 copied(target, copy);
             }
@@ -114,8 +115,9 @@ pub fn duplicate_block(
         let args = if op == Op::Phi { Values::new() } else { Values::from_slice(function.args(inst)) };
         let (ty, detail, flags, location) =
             (function.inst_type(inst), function.detail(inst).clone(), function.flags(inst), function.location(inst));
+        let inlined_call = function.inlined_call(inst).cloned();
         let mut builder = Builder::at_end(function, copy);
-        builder.location = location;
+        (builder.location, builder.inlined_call) = (location, inlined_call);
         if op.is_terminator() && outcome.is_some() {
             builder.emit(Op::Jump, Type::VOID, &[], &[], Default::default());
         } else {

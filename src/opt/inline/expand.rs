@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+use crate::lir::debug::InlinedCall;
 use crate::lir::{
     Access, Block, Builder, Detail, Form, Function, Globals, Inst, InstFlags, Op, Param, Signature, Value, Values,
 };
@@ -27,7 +30,13 @@ pub fn fits(caller: &Function, call: Inst, callee: &Function) -> bool {
 }
 
 /// Gives the instructions that were `VaCount`s and are now copies of a constant.
-pub fn expand(caller: &mut Function, call: Inst, callee: &Function, substitution: &mut Substitution) -> Vec<Inst> {
+pub fn expand(
+    caller: &mut Function,
+    call: Inst,
+    callee: &Function,
+    globals: &Globals,
+    substitution: &mut Substitution,
+) -> Vec<Inst> {
     let head = caller.block_of(call).expect("the call is in a block");
     let (signature, args) = (caller.call_signature(call).clone(), Values::from_slice(&caller.args(call)[1..]));
     let tail = caller.split_block(caller.next_inst(call).expect("a call is not a terminator"));
@@ -46,7 +55,16 @@ pub fn expand(caller: &mut Function, call: Inst, callee: &Function, substitution
         );
     }
     let mut special = Vec::new();
+    let site = (!globals.debug.scopes.is_empty()).then(|| InlinedCall {
+        callee: callee.symbol,
+        location: caller.location(call),
+        outer: caller.inlined_call(call).cloned(),
+    });
+    let (site, mut chains) = (site.map(Arc::new), FxHashMap::default());
     transplant.body(caller, head, |function, inst| {
+        if let Some(site) = &site {
+            function.set_inlined_call(inst, Some(within(function.inlined_call(inst), site, &mut chains)));
+        }
         if matches!(function.op(inst), Op::Return | Op::VaCount)
             || function.flags(inst).contains(InstFlags::FORWARDS_VARARGS)
         {
@@ -78,6 +96,20 @@ pub fn expand(caller: &mut Function, call: Inst, callee: &Function, substitution
         }
     }
     counts
+}
+
+/// A chain of inlined calls, continued outward by `site`.
+fn within(
+    chain: Option<&Arc<InlinedCall>>,
+    site: &Arc<InlinedCall>,
+    known: &mut FxHashMap<*const InlinedCall, Arc<InlinedCall>>,
+) -> Arc<InlinedCall> {
+    let Some(call) = chain else { return site.clone() };
+    if !known.contains_key(&Arc::as_ptr(call)) {
+        let outer = Some(within(call.outer.as_ref(), site, known));
+        known.insert(Arc::as_ptr(call), Arc::new(InlinedCall { outer, ..**call }));
+    }
+    known[&Arc::as_ptr(call)].clone()
 }
 
 fn pass_arguments(builder: &mut Builder, callee: &Function, args: &[Value], transplant: &mut Transplant) {

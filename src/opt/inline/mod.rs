@@ -54,7 +54,13 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
     let ordered: Vec<_> = direct_calls(function).filter(|&(call, _)| chosen.contains(call)).collect();
     let mut substitution = Substitution::default();
     for &(call, callee) in ordered.iter().rev() {
-        expand::expand(function, call, context.bodies.body(callee).expect("it has a profile"), &mut substitution);
+        expand::expand(
+            function,
+            call,
+            context.bodies.body(callee).expect("it has a profile"),
+            context.globals,
+            &mut substitution,
+        );
     }
     substitution.finish(function);
     ordered.len()
@@ -148,7 +154,7 @@ pub fn run_mandatory(function: &mut Function, context: &mut Context) -> usize {
             (Form::Ssa, Form::Plain) => ssa::leave_by_sreedhar(&mut body, context, ssa::Method::Liveness),
             _ => 0,
         });
-        answers.extend(expand::expand(function, call, &body, &mut substitution));
+        answers.extend(expand::expand(function, call, &body, context.globals, &mut substitution));
         count += 1;
     }
     substitution.finish(function);

@@ -33,7 +33,11 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
     let mut plans = Vec::new();
     for this in loops.all().filter(|&this| loops.is_innermost(this)) {
         for counter in Counter::all(function, &loops, this) {
-            plans.extend(find(function, context, &aliases, &events, (&loops, this), &counter).into_iter().map(|reuse| (this, counter, reuse)));
+            plans.extend(
+                find(function, context, &aliases, &events, (&loops, this), &counter)
+                    .into_iter()
+                    .map(|reuse| (this, counter, reuse)),
+            );
         }
     }
     for (this, counter, reuse) in &plans {
@@ -43,35 +47,73 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
     plans.len()
 }
 
-fn find(function: &Function, context: &Context, aliases: &Aliases, events: &Events, (loops, this): (&Loops, Loop), counter: &Counter) -> Vec<Reuse> {
+fn find(
+    function: &Function,
+    context: &Context,
+    aliases: &Aliases,
+    events: &Events,
+    (loops, this): (&Loops, Loop),
+    counter: &Counter,
+) -> Vec<Reuse> {
     let inside: Vec<_> = loops.members(this).iter().flat_map(|&block| events.of(block)).take(MAX_EVENTS + 1).collect();
     let Some(step) = counter.step.constant(function).filter(|_| inside.len() <= MAX_EVENTS) else { return Vec::new() };
     // What is certain in the first iteration also runs in every other.
     let certain = certain_instructions(function, context, loops, this);
     let is_scalar = |inst| matches!(function.op(inst), Op::Load | Op::Store) && function.access(inst).is_plain();
-    let sums: Vec<_> = inside.iter().map(|event| is_scalar(event.inst).then(|| Affine::of(function, loops, this, counter, function.arg(event.inst, 0)))?).collect();
+    let sums: Vec<_> = inside
+        .iter()
+        .map(|event| {
+            is_scalar(event.inst).then(|| Affine::of(function, loops, this, counter, function.arg(event.inst, 0)))?
+        })
+        .collect();
     let reuse_for = |position: usize| {
         let (load, sum) = (inside[position], sums[position].as_ref()?);
         let (ty, stride) = (function.inst_type(load.inst), sum.factor.checked_mul(step)?);
-        (load.kind == EventKind::Read && certain.contains(&load.inst) && stride.unsigned_abs() >= ty.bytes().into()).then_some(())?;
+        (load.kind == EventKind::Read && certain.contains(&load.inst) && stride.unsigned_abs() >= ty.bytes().into())
+            .then_some(())?;
         // How many bytes ahead of the load another access to the same array is.
-        let lead = |other: usize| sums[other].as_ref().filter(|other| (&other.invariants, other.factor) == (&sum.invariants, sum.factor))?.offset.checked_sub(sum.offset);
-        let distance = |other: usize| lead(other).filter(|lead| lead % stride == 0 && function.inst_type(inside[other].inst) == ty).map(|lead| lead / stride);
+        let lead = |other: usize| {
+            sums[other]
+                .as_ref()
+                .filter(|other| (&other.invariants, other.factor) == (&sum.invariants, sum.factor))?
+                .offset
+                .checked_sub(sum.offset)
+        };
+        let distance = |other: usize| {
+            lead(other)
+                .filter(|lead| lead % stride == 0 && function.inst_type(inside[other].inst) == ty)
+                .map(|lead| lead / stride)
+        };
         let sources = (0..inside.len()).rev().filter(|&other| certain.contains(&inside[other].inst));
-        let (steps, source) = sources.filter_map(|other| Some((distance(other).filter(|steps| (1..=MAX_DISTANCE).contains(steps))?, other))).min_by_key(|found| found.0)?;
+        let (steps, source) = sources
+            .filter_map(|other| Some((distance(other).filter(|steps| (1..=MAX_DISTANCE).contains(steps))?, other)))
+            .min_by_key(|found| found.0)?;
         let is_harmless = |other: usize| match (lead(other), distance(other)) {
             _ if inside[other].kind == EventKind::Read || other == source => true,
-            (_, Some(ahead)) => ahead < 0 || ahead > steps || ahead == 0 && other > position || ahead == steps && other < source,
+            (_, Some(ahead)) => {
+                ahead < 0 || ahead > steps || ahead == 0 && other > position || ahead == steps && other < source
+            }
             (Some(_), None) => false,
             (None, _) => !inside[other].may_write(aliases, &load.place) && inside[other].place.base != load.place.base,
         };
-        (0..inside.len()).all(is_harmless).then_some(Reuse { load: load.inst, source: inside[source].inst, distance: steps, stride })
+        (0..inside.len()).all(is_harmless).then_some(Reuse {
+            load: load.inst,
+            source: inside[source].inst,
+            distance: steps,
+            stride,
+        })
     };
     (0..inside.len()).filter_map(reuse_for).collect()
 }
 
 /// Computes in the preheader what a value is in the first iteration. `Affine` has bounded its depth.
-fn first_value(function: &mut Function, (loops, this): (&Loops, Loop), preheader: Block, counter: &Counter, value: Value) -> Value {
+fn first_value(
+    function: &mut Function,
+    (loops, this): (&Loops, Loop),
+    preheader: Block,
+    counter: &Counter,
+    value: Value,
+) -> Value {
     match function.definition(value) {
         _ if value == counter.current => counter.initial,
         Some(inst) if !is_invariant(function, loops, this, value) => {
@@ -91,7 +133,11 @@ fn replace(function: &mut Function, (loops, this): (&Loops, Loop), preheader: Bl
         let mut builder = before_terminator(function, preheader);
         let element = builder.offset(address, iteration * reuse.stride);
         let initial = recompute(&mut builder, reuse.load, &[element]);
-        let args: Values = function.predecessors(header).iter().map(|&from| if from == preheader { initial } else { carried }).collect();
+        let args: Values = function
+            .predecessors(header)
+            .iter()
+            .map(|&from| if from == preheader { initial } else { carried })
+            .collect();
         carried = add_phi(function, header, result, &args);
     }
     function.rewrite(reuse.load, Op::Copy, &[carried]);

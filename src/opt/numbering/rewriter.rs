@@ -191,6 +191,7 @@ impl<'a> Rewriter<'a> {
         self.simplify(inst).or_else(|| self.number(inst)).unwrap_or_else(|| {
             args.iter().for_each(|&arg| self.uses[arg] = self.uses[arg].saturating_add(1));
             self.function.set_location(inst, self.function.location(self.current));
+            self.function.set_inlined_call(inst, self.function.inlined_call(self.current).cloned());
             self.function.place(inst, self.block, Some(self.current));
             result
         })

@@ -62,9 +62,15 @@ impl Transfers {
 }
 
 /// No fact holds before the entry. `transfer` must be monotone.
-pub fn solve_forward<G: Graph>(graph: &G, fact_count: usize, meet: Meet, transfer: impl Fn(G::Node, &mut FixedBitSet)) -> Solution {
+pub fn solve_forward<G: Graph>(
+    graph: &G,
+    fact_count: usize,
+    meet: Meet,
+    transfer: impl Fn(G::Node, &mut FixedBitSet),
+) -> Solution {
     let order = reverse_postorder(graph);
-    let (mut before, mut after) = (NodeSets::new(graph.node_count(), fact_count), NodeSets::new(graph.node_count(), fact_count));
+    let (mut before, mut after) =
+        (NodeSets::new(graph.node_count(), fact_count), NodeSets::new(graph.node_count(), fact_count));
     let (mut is_solved, mut is_stale) = (vec![false; graph.node_count()], vec![true; graph.node_count()]);
     let mut facts = FixedBitSet::with_capacity(fact_count);
     while order.iter().any(|node| is_stale[node.index()]) {
@@ -91,7 +97,12 @@ pub fn solve_forward<G: Graph>(graph: &G, fact_count: usize, meet: Meet, transfe
 }
 
 /// No fact holds after an exit, or at one point of each endless loop.
-pub fn solve_backward<G: Graph>(graph: &G, fact_count: usize, meet: Meet, transfer: impl Fn(G::Node, &mut FixedBitSet)) -> Solution {
+pub fn solve_backward<G: Graph>(
+    graph: &G,
+    fact_count: usize,
+    meet: Meet,
+    transfer: impl Fn(G::Node, &mut FixedBitSet),
+) -> Solution {
     let reversed = Digraph::reversed(graph);
     let Solution { before, after } = solve_forward(&reversed, fact_count, meet, |node, facts| {
         if node != reversed.entry() {
