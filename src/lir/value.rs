@@ -133,6 +133,16 @@ impl Function {
         self.definition(value).map(|inst| (self.op(inst), self.args(inst)))
     }
 
+    /// Brings [`Function::definition`] up to date for registers that had another definition, since removed.
+    pub fn record_definitions(&mut self) {
+        for inst in self.inst_list() {
+            for position in 0..self.results(inst).len() {
+                let result = self.results(inst)[position];
+                self.values[result].definition = inst.into();
+            }
+        }
+    }
+
     /// The source variable that a register holds. This is a note, never a use.
     pub fn variable(&self, value: Value) -> Option<Variable> {
         self.values[value].variable.expand()

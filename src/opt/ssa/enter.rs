@@ -23,6 +23,7 @@ pub enum Placement {
 pub fn enter(function: &mut Function, context: &mut Context, placement: Placement) -> usize {
     let mut variables = sra::promote_scalars(function, context.globals);
     variables.extend(unstable_registers(function, &context.dominators(function)));
+    function.record_definitions();
     function.form = Form::Ssa;
     let phis = construct(function, context, &variables, placement);
     variables.len() + phis

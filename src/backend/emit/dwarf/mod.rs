@@ -7,8 +7,8 @@ mod types;
 pub use scopes::{FunctionRecord, Instance, Sites};
 
 use gimli::write::{
-    Address, AttributeValue, DwarfUnit, EndianVec, Expression, Range, RangeList, RelocateWriter, Relocation,
-    RelocationTarget, Sections, UnitEntryId,
+    Address, AttributeValue, DwarfUnit, EndianVec, Expression, LineProgram, LineString, Range, RangeList,
+    RelocateWriter, Relocation, RelocationTarget, Sections, UnitEntryId,
 };
 use gimli::{DwAt, DwTag, RunTimeEndian, SectionId};
 
@@ -61,8 +61,12 @@ impl Describer<'_> {
         self.set(root, gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
         self.set_text(root, gimli::DW_AT_name, &globals.name);
         self.set_text(root, gimli::DW_AT_comp_dir, &globals.debug.directory);
-        // gimli can only point at a line table of its own, so another kind of section offset stands in.
-        self.set(root, gimli::DW_AT_stmt_list, AttributeValue::DebugMacinfoRef(gimli::DebugMacinfoOffset(0)));
+        // gimli points only at a line table of its own. This one is never printed: the assembler's takes its place.
+        let name = || LineString::String(b".".into());
+        let mut lines = LineProgram::new(self.dwarf.unit.encoding(), Default::default(), name(), None, name(), None);
+        lines.begin_sequence(None);
+        lines.end_sequence(0);
+        self.dwarf.unit.line_program = lines;
         if !functions.is_empty() {
             self.set(root, gimli::DW_AT_low_pc, AttributeValue::Address(Address::Constant(0)));
             self.set_ranges(root, &functions.iter().map(FunctionRecord::extent).collect::<Vec<_>>());
@@ -192,7 +196,7 @@ impl RelocateWriter for Section {
 impl Section {
     fn print(&mut self, text: &mut Text, id: SectionId, describer: &Describer, machine: &dyn Machine) {
         let bytes = self.bytes.slice();
-        if bytes.is_empty() {
+        if bytes.is_empty() || id == SectionId::DebugLine {
             return;
         }
         text.put("\t.section\t").put(id.name()).put(",\"\",@progbits\n.L").put(id.name()).put(":\n");
@@ -202,7 +206,6 @@ impl Section {
             text.bytes(&bytes[done..relocation.offset]).put(super::data::directive(relocation.size.into()));
             let (before, after) = machine.thread_offset_syntax();
             match relocation.target {
-                RelocationTarget::Section(SectionId::DebugMacinfo) => text.put(".L.debug_line"),
                 RelocationTarget::Section(section) => text.put(".L").put(section.name()),
                 RelocationTarget::Symbol(anchor) => match describer.anchors[anchor] {
                     Anchor::Symbol(symbol) => text.symbol(describer.globals, symbol),
