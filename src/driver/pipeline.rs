@@ -172,6 +172,9 @@ impl Unit<'_> {
         if self.settings.passes.time_passes {
             tell(&report.times());
         }
+        for (name, text) in report.files() {
+            Destination::File(name.into()).write(text.as_bytes(), self.settings)?;
+        }
         if self.settings.passes.stats {
             tell(&report.statistics());
         }

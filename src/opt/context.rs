@@ -12,6 +12,8 @@ pub struct Context<'a> {
     pub facts: &'a ModuleFacts,
     pub options: &'a Options,
     pub(super) bodies: &'a mut Bodies,
+    /// What `lir2c` has made since the runner last looked: the start of a file name, and the C or why there is none.
+    pub(super) listings: Vec<(String, Result<String, String>)>,
     cache: Cache,
 }
 
@@ -22,7 +24,7 @@ impl<'a> Context<'a> {
         options: &'a Options,
         bodies: &'a mut Bodies,
     ) -> Self {
-        Context { globals, facts, options, bodies, cache: Cache::default() }
+        Context { globals, facts, options, bodies, listings: Vec::new(), cache: Cache::default() }
     }
 
     /// Cached until an edge changes.

@@ -80,8 +80,9 @@ impl Mover<'_> {
             inst = self.step_back(function, inst, &place).filter(|&inst| !self.is_obstacle(function, inst, &place))?;
             let is_access = matches!(function.op(inst), Op::Load | Op::Store);
             if function.op(inst) == Op::Load && array(function, inst) == own {
-                let (block, next) = (function.block_of(inst).filter(|_| passes_another)?, function.next_inst(inst));
-                moved.into_iter().rev().for_each(|member| function.place(member, block, next));
+                let block = function.block_of(inst).filter(|_| passes_another)?;
+                moved.iter().for_each(|&member| function.remove(member));
+                moved.into_iter().for_each(|member| function.place(member, block, function.next_inst(inst)));
                 return Some(());
             } else if moved
                 .iter()

@@ -27,6 +27,7 @@ mod queries;
 mod questions;
 mod report;
 mod runner;
+mod show;
 mod sink;
 mod sra;
 mod ssa;
@@ -38,7 +39,7 @@ pub use context::Context;
 pub use pipeline::PassList;
 pub use report::Report;
 pub use runner::{clean_up_lowered, run};
-pub use table::{PASSES, Pass, describe_passes};
+pub use table::{PASSES, Pass, Purpose, describe_passes};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {

@@ -1,5 +1,6 @@
 //! What the passes did and how long they took.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
@@ -7,6 +8,8 @@ use std::time::Duration;
 pub struct Report {
     /// In the order of first use.
     records: Vec<Record>,
+    /// The texts of the `lir2c` pass, by the start of their file names.
+    listings: BTreeMap<String, Vec<String>>,
 }
 
 struct Record {
@@ -24,6 +27,17 @@ impl Report {
         });
         let record = &mut self.records[position];
         (record.runs, record.changes, record.time) = (record.runs + 1, record.changes + changes, record.time + time);
+    }
+
+    pub(super) fn add_listing(&mut self, stem: String, text: String) {
+        self.listings.entry(stem).or_default().push(text);
+    }
+
+    /// The names and contents of the files that passes want written.
+    pub fn files(&self) -> impl Iterator<Item = (String, &str)> {
+        self.listings.iter().flat_map(|(stem, texts)| {
+            texts.iter().zip(1..).map(move |(text, number)| (format!("{stem}-{number}.lir2c"), text.as_str()))
+        })
     }
 
     fn table(&self, row: impl Fn(&Record) -> String) -> String {

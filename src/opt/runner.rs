@@ -22,6 +22,9 @@ pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
     if pipeline.early.iter().chain(&pipeline.late).any(|step| step.pass.name == "cnt") {
         count::prepare(module);
     }
+    if pipeline.is_interprocedural {
+        numbering::import_single_precision_variants(&mut module.globals);
+    }
     let source_order: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     drop_unneeded(module);
     let graph = CallGraph::of_module(&module.globals, &module.functions);
@@ -187,6 +190,9 @@ impl Runner<'_> {
             context.remove_unreachable_blocks(function);
         }
         self.report.add(pass.name, changes, start.map(|start| start.elapsed()).unwrap_or_default());
+        for (stem, text) in context.listings.drain(..) {
+            self.report.add_listing(stem, text?);
+        }
         if self.options.print_after.iter().any(|&wanted| std::ptr::eq(wanted, pass)) {
             eprintln!("; after {}\n{}", pass.name, text::print_function(function, context.globals));
         }

@@ -15,7 +15,15 @@ pub enum Needs {
     Either,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Transform,
+    /// It prints or measures.
+    Observe,
+}
+
 pub struct Pass {
+    pub purpose: Purpose,
     pub name: &'static str,
     pub needs: Needs,
     pub summary: &'static str,
@@ -28,12 +36,12 @@ const PLAIN: Needs = Needs::Form(Form::Plain);
 const EITHER: Needs = Needs::Either;
 
 macro_rules! passes {
-    ($($name:literal $needs:ident $summary:literal => $run:expr,)*) => {
-        &[$(Pass { name: $name, needs: $needs, summary: $summary, run: $run },)*]
+    ($($purpose:ident { $($name:literal $needs:ident $summary:literal => $run:expr,)* })*) => {
+        &[$($(Pass { purpose: Purpose::$purpose, name: $name, needs: $needs, summary: $summary, run: $run },)*)*]
     };
 }
 
-pub static PASSES: &[Pass] = passes! {
+pub static PASSES: &[Pass] = passes! { Transform {
     "mini" PLAIN "Enter minimal SSA form" => |f, c| ssa::enter(f, c, Placement::Minimal),
     "semi" PLAIN "Enter semi-pruned SSA form" => |f, c| ssa::enter(f, c, Placement::SemiPruned),
     "prun" PLAIN "Enter pruned SSA form" => |f, c| ssa::enter(f, c, Placement::Pruned),
@@ -89,8 +97,21 @@ pub static PASSES: &[Pass] = passes! {
 
     "divex" EITHER "Split expressions into single operators, as LIR always has them" => |_, _| 0,
     "ssag" SSA "Build the SSA graph, which LIR in SSA form always is" => |_, _| 0,
+} Observe {
     "cnt" EITHER "Make the program count its executed instructions" => count::run,
-};
+    "dump" EITHER "Print the function" => show::dump,
+    "lir2c" EITHER "Write the function as C" => show::write_c,
+    "show-dominators" EITHER "Print the dominator tree and the dominance frontiers" => show::dominators,
+    "show-postdoms" EITHER "Print the post-dominator tree and the control dependences" => show::post_dominators,
+    "show-loops" EITHER "Print the natural loops" => show::loops,
+    "show-frequency" EITHER "Print the estimated frequency of each block" => show::frequencies,
+    "show-liveness" EITHER "Print the registers that are live into each block" => show::liveness,
+    "show-reaching" EITHER "Print the definitions that reach each block" => show::reaching_definitions,
+    "show-available" EITHER "Print the expressions that are available at each block" => show::available_expressions,
+    "show-induction" SSA "Print the induction variables and their tests" => show::induction_variables,
+    "show-aliases" SSA "Print the stores that each access may alias" => show::aliases,
+    "show-callees" EITHER "Print the function's edges in the call graph" => show::callees,
+}};
 
 impl Pass {
     pub fn named(name: &str) -> Result<&'static Pass, String> {
@@ -109,7 +130,7 @@ pub fn describe_passes() -> String {
             PLAIN => "plain",
             _ => "either",
         };
-        _ = writeln!(text, "{:<14} {form:<7} {}", pass.name, pass.summary);
+        _ = writeln!(text, "{:<16} {form:<7} {}", pass.name, pass.summary);
         text
     })
 }

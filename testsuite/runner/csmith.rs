@@ -25,7 +25,7 @@ pub fn tests(options: &Options) -> Result<Vec<Trial>> {
     Ok(options.seeds(20, 300).flat_map(|seed| builds.iter().map(move |build| trial(seed, build.clone()))).collect())
 }
 
-fn agrees(seed: u64, build: &Build) -> Result<Completion> {
+pub fn agrees(seed: u64, build: &Build) -> Result<Completion> {
     require_packages(&["csmith", "libcsmith-dev"])?;
     let folder = cached_folder(&format!("csmith/{seed}"), |folder| {
         checked(Command::new("csmith").args(["--seed", &seed.to_string(), "-o", "program.c"]).current_dir(folder))

@@ -8,6 +8,7 @@ mod csmith;
 mod debian;
 mod directives;
 mod files;
+mod lists;
 mod process;
 mod real;
 mod specification;
@@ -107,7 +108,8 @@ fn main() -> common::Result<std::process::ExitCode> {
     options.compiler = options.compiler.canonicalize()?;
     common::require_packages(&["gcc", "binutils", "libc6-dev"]).unwrap_or_else(|error| eprintln!("{error}"));
     // The longest come first, so that no thread is left with one at the end.
-    let suites = [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, abi::tests];
+    let suites =
+        [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, lists::tests, abi::tests];
     let tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
     Ok(libtest_mimic::run(&options.libtest, tests.into_iter().flatten().collect()).exit_code())
 }

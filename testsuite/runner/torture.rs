@@ -71,7 +71,7 @@ fn flags(path: &Path) -> Result<Vec<&'static str>> {
 }
 
 /// An excused test may fail to build, but like any other it may never run wrongly.
-fn execute(name: &str, is_excused: bool, build: &Build) -> Result {
+pub fn execute(name: &str, is_excused: bool, build: &Build) -> Result {
     let path = folder()?.join("execute").join(name);
     match build.execute(&Program::new(path.clone(), &flags(&path)?)) {
         Ok(outcome) if outcome.ending == Ending::Exit(0) => Ok(()),

@@ -19,7 +19,8 @@ lalrpop_util::lalrpop_mod!(
     "/lir.rs"
 );
 
-pub use print_module::{Positions, print, print_function};
+pub use print_function::LocalNames;
+pub use print_module::{Positions, local_names, print, print_function};
 pub use read_module::read;
 
 use super::{AsmRole, Linkage};

@@ -24,6 +24,14 @@ pub struct FunctionPrinter<'p, 'a> {
     line: Option<Option<LocationData>>,
 }
 
+/// How the text of a function spells its blocks, its registers and the objects of its addresses.
+#[derive(Default)]
+pub struct LocalNames {
+    pub blocks: SecondaryMap<Block, String>,
+    /// Empty for what the text does not name.
+    pub values: SecondaryMap<Value, String>,
+}
+
 #[derive(Clone, Copy)]
 enum Local {
     Register(Value),
@@ -64,6 +72,41 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
     pub fn print(mut self) {
         let function = self.function;
         let before = std::mem::take(&mut self.text);
+        self.body();
+        let body = std::mem::replace(&mut self.text, before);
+        self.push("\n  (FUNCTION");
+        self.printer.string(&self.printer.globals.symbols[function.symbol].name);
+        self.symbol_table();
+        self.push(&body);
+        self.push(")");
+    }
+
+    /// The names that [`FunctionPrinter::print`] gives.
+    pub fn names(mut self) -> LocalNames {
+        let function = self.function;
+        self.body();
+        let mut names = LocalNames::default();
+        let mut spelt = |write: &dyn Fn(&mut Self)| {
+            self.text.clear();
+            write(&mut self);
+            self.text.trim_matches([' ', '"']).to_owned()
+        };
+        function.blocks().for_each(|block| names.blocks[block] = spelt(&|printer| printer.block_name(block)));
+        for value in function.values() {
+            names.values[value] = spelt(&|printer| match function.kind(value) {
+                ValueKind::Register if printer.register_numbers[value] != 0 => {
+                    printer.local_name(Local::Register(value))
+                }
+                ValueKind::Frame(slot, _) => printer.local_name(Local::Slot(slot)),
+                ValueKind::Static(symbol, _) => printer.printer.string(&printer.printer.globals.symbols[symbol].name),
+                _ => {}
+            });
+        }
+        names
+    }
+
+    fn body(&mut self) {
+        let function = self.function;
         for block in function.blocks() {
             if block != function.entry() {
                 self.push("\n   (DEFLABEL");
@@ -76,12 +119,6 @@ impl<'p, 'a> FunctionPrinter<'p, 'a> {
                 }
             }
         }
-        let body = std::mem::replace(&mut self.text, before);
-        self.push("\n  (FUNCTION");
-        self.printer.string(&self.printer.globals.symbols[function.symbol].name);
-        self.symbol_table();
-        self.push(&body);
-        self.push(")");
     }
 
     fn symbol_table(&mut self) {

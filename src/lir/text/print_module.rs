@@ -45,6 +45,10 @@ pub fn print_function(function: &Function, globals: &Globals) -> String {
     printer.text + "\n"
 }
 
+pub fn local_names(function: &Function, globals: &Globals) -> super::LocalNames {
+    FunctionPrinter::new(&mut Printer::new(globals, Positions::Hidden), function).names()
+}
+
 /// Every method that writes a word or a form puts a blank before it.
 pub struct Printer<'a> {
     pub globals: &'a Globals,

@@ -1,11 +1,36 @@
 //! Rules for calls, and for the copies and fills that stand for `memcpy` and `memset`.
 
 use super::Rewriter;
-use crate::lir::{Access, Builder, Detail, Inst, Op, Type, Value, ValueKind};
+use crate::lir::{Access, Builder, Detail, Globals, Inst, Op, Signature, Symbol, SymbolFlags, Type, Value, ValueKind};
 use crate::opt::{fold, sra};
 
 /// The longest constant string that is read.
 const MAX_STRING: i64 = 4096;
+
+/// The functions that round to an integer, which is as exact in single precision as in double.
+const ROUNDINGS: [(&str, &str); 6] = [
+    ("floor", "floorf"),
+    ("ceil", "ceilf"),
+    ("trunc", "truncf"),
+    ("round", "roundf"),
+    ("rint", "rintf"),
+    ("nearbyint", "nearbyintf"),
+];
+
+/// A weak definition of a rounding function only stands in for the library's.
+fn is_library_rounding(globals: &Globals, symbol: Symbol) -> bool {
+    globals.symbols[symbol].flags.intersects(SymbolFlags::LIBRARY | SymbolFlags::WEAK)
+}
+
+/// Passes cannot add symbols, so those that a rule may need are added first.
+pub fn import_single_precision_variants(globals: &mut Globals) {
+    for (double, single) in ROUNDINGS {
+        if let (Some(double), None) = (globals.symbol_named(double), globals.symbol_named(single)) {
+            let single = globals.import_function(single);
+            globals.symbols[single].flags = globals.symbols[double].flags & (SymbolFlags::LIBRARY | SymbolFlags::CONST);
+        }
+    }
+}
 
 impl Rewriter<'_> {
     /// A call that depends only on its arguments is numbered like an operator.
@@ -37,7 +62,30 @@ impl Rewriter<'_> {
         bytes.zip(0..).find(|&(byte, _)| byte == 0).map(|(_, length)| length)
     }
 
-    pub(super) fn fold_library_call(&mut self, call: Inst) -> Option<Value> {
+    pub(super) fn simplify_call(&mut self, call: Inst) -> Option<Value> {
+        let callee = self.function.callee(call)?;
+        if self.function.inst_type(call) == Type::F64 {
+            self.round_in_single_precision(call, callee);
+        }
+        self.globals.symbols[callee].flags.contains(SymbolFlags::LIBRARY).then(|| self.fold_library_call(call))?
+    }
+
+    fn round_in_single_precision(&mut self, call: Inst, callee: Symbol) -> Option<()> {
+        let (&[_, arg], &[result]) = (self.function.args(call), self.function.results(call)) else { return None };
+        let narrow = self.operand_of(Op::FloatExtend, arg).filter(|&narrow| self.ty(narrow) == Type::F32)?;
+        let (_, name) = ROUNDINGS.iter().find(|names| names.0 == self.globals.symbols[callee].name)?;
+        let single = self.globals.symbol_named(name).filter(|&single| single != self.function.symbol)?;
+        [callee, single].into_iter().all(|symbol| is_library_rounding(self.globals, symbol)).then_some(())?;
+        let (address, rounded) = (self.function.static_address(single, 0), self.function.new_register(Type::F32));
+        self.set_args(call, &[address, narrow]);
+        self.function.set_results(call, &[rounded]);
+        self.function.set_inst_type(call, Type::F32);
+        self.function.set_detail(call, Detail::Signature(Signature::of_scalars(&[Type::F32], &[Type::F32]).into()));
+        Builder::after(self.function, call).emit(Op::FloatExtend, Type::F64, &[rounded], &[result], Detail::None);
+        Some(())
+    }
+
+    fn fold_library_call(&mut self, call: Inst) -> Option<Value> {
         let ty = Some(self.function.inst_type(call)).filter(|ty| ty.is_int())?;
         let name = self.globals.symbols[self.function.callee(call)?].name.as_str();
         let result = match (name, &self.function.args(call)[1..]) {

@@ -17,6 +17,7 @@ mod rewriter;
 use super::edit::{cut_after, fold_terminator};
 use super::{Context, copies, fold};
 use crate::lir::{Block, Effect, Function, Inst, Op, SymbolFlags, Value};
+pub use calls::import_single_precision_variants;
 use loads::Memory;
 use rewriter::Rewriter;
 
@@ -115,7 +116,7 @@ impl Rewriter<'_> {
                     cut_after(self.function, inst);
                     self.changes += 1;
                 }
-                return flags.contains(SymbolFlags::LIBRARY).then(|| self.fold_library_call(inst))?;
+                return self.simplify_call(inst);
             }
             Op::Branch => {
                 let (condition, is_negated) = self.simplify_condition(self.function.arg(inst, 0));
