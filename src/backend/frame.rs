@@ -174,7 +174,8 @@ fn lay_out(
             |offset| offset as i32,
         ));
     }
-    used += u64::from(code.outgoing_bytes);
+    // Dynamic allocation moves the outgoing arguments in whole units of the stack's alignment.
+    used += u64::from(code.outgoing_bytes.next_multiple_of(target.max_align));
     if used >= SIZE_LIMIT {
         return refuse(None, "the function's local variables take more than 1 GiB");
     }
