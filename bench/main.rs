@@ -2,6 +2,7 @@
 
 #[path = "../testsuite/common/mod.rs"]
 mod common;
+mod lir;
 
 use std::fs::File;
 use std::path::Path;
@@ -31,6 +32,9 @@ struct Options {
     /// Measure this coinsc instead of the one that cargo built
     #[arg(long, default_value = COINSC)]
     coinsc: String,
+    /// Measure the interpreter and the reader of LIR text instead
+    #[arg(long)]
+    lir: bool,
     /// cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -60,6 +64,9 @@ type Figures = [f64; 3];
 
 fn main() -> Result {
     let options = Options::parse();
+    if options.lir {
+        return lir::report(&options);
+    }
     if let Some(unknown) =
         options.programs.iter().find(|name| !REAL_PROGRAMS.iter().any(|program| program.name == **name))
     {

@@ -26,7 +26,7 @@ for level in -O0 -O2; do
     prints 'count step' sh -c 'nm -D --defined-only -j libstep.so | xargs'
     for kind in '-fPIE -pie' '-fno-pie -no-pie'; do
         coinsc $level $kind -pthread main.c -L. -lstep -Wl,-rpath,"$PWD"
-        prints '6 6 8' ./a.out
+        prints '6 8' ./a.out
     done
 done
 

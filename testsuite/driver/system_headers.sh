@@ -5,7 +5,7 @@ dpkg -L libc6-dev | sed -n 's,^/usr/include/\([^/]*-linux-gnu/\)\?\(\(sys/\|arpa
 cat >> all.c <<'END'
 _Static_assert(sizeof(struct epoll_event) == 12, "the attribute survives the headers");
 int main(void) {
-    char text[32];
+    char text[40];
     strfromf128(text, sizeof text, "%.30f", sqrtf128(strtof128("2", NULL)));
     return printf("%s %d %g\n", text, toupper('a'), creal(sqrt(-4.0 + 0 * I) * I)) < 0;
 }

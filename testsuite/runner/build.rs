@@ -7,7 +7,7 @@ use std::process::Command;
 
 use clap::ValueEnum;
 
-use crate::common::{Result, cached_folder};
+use crate::common::{Result, cached_folder, require_packages};
 use crate::process::{Ending, Run, run};
 
 const COMPILE_SECONDS: u64 = 900;
@@ -19,10 +19,26 @@ pub enum Route {
     Native,
     /// Through lir2c and gcc -O2
     C,
+    /// Through lir2c and clang -O2
+    Clang,
+    /// Through lir2c and gcc with -fsanitize=undefined
+    Sanitized,
     /// Through LIR text, which must print again as it was read, and our own back end
     Lir,
     /// In the LIR interpreter
     Interpret,
+}
+
+impl Route {
+    /// The command for the C that lir2c writes.
+    fn c_compiler(self) -> Option<(&'static str, &'static [&'static str])> {
+        match self {
+            Self::C => Some(("gcc", &["-O2"])),
+            Self::Clang => Some(("clang-22", &["-O2"])),
+            Self::Sanitized => Some(("gcc", &["-fsanitize=undefined", "-fno-sanitize-recover=all"])),
+            Self::Native | Self::Lir | Self::Interpret => None,
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -95,13 +111,12 @@ impl Build {
             .enumerate()
             .map(|(index, source)| self.translate(source, &program.flags, &folder.join(index.to_string())));
         let inputs = translated.collect::<Result<Vec<_>>>()?;
-        let mut last = match self.route {
-            Route::Native => self.command(),
-            Route::Lir => Command::new(&self.compiler),
-            Route::C => Command::new("gcc"),
-            Route::Interpret => return Err("the interpreter makes no executable".into()),
-        };
-        last.args((self.route == Route::C).then_some("-O2"));
+        let mut last = if self.route == Route::Native { self.command() } else { Command::new(&self.compiler) };
+        if let Some((compiler, flags)) = self.route.c_compiler() {
+            require_packages(&[compiler])?;
+            last = Command::new(compiler);
+            last.args(flags);
+        }
         let is_for_source =
             |flag: &&String| self.route != Route::Native && (flag.starts_with("-std") || flag.starts_with("-D"));
         compile(
@@ -133,7 +148,7 @@ impl Build {
     fn translate(&self, source: &Path, flags: &[String], stem: &Path) -> Result<PathBuf> {
         let (form, extra) = match self.route {
             Route::Native | Route::Interpret => return Ok(source.into()),
-            Route::C => ("c", None),
+            Route::C | Route::Clang | Route::Sanitized => ("c", None),
             Route::Lir => ("lir", Some("-g")),
         };
         let path = stem.with_extension(form);

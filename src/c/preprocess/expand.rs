@@ -291,6 +291,7 @@ impl Preprocessor<'_> {
             && matches!(right.kind, PartKind::Parameter(index) if index + 1 == invocation.arguments.len());
         if is_variadic_argument && is(&first, Punct::Comma) {
             // GNU C: nothing is pasted, and the comma goes if the argument is omitted.
+            result[index].flags -= SPACING;
             if invocation.omits_variadic_argument {
                 result.remove(index - 1);
             } else if let Some(argument) = invocation.arguments.last().filter(|last| !last.written.is_empty()) {

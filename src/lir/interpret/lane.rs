@@ -117,7 +117,8 @@ fn unknown_bits(op: Op, ty: Type, from: Type, operands: &[Lane]) -> Option<u128>
         // A carry only travels upward.
         Op::Add | Op::Sub | Op::Mul | Op::Neg if ty.is_int() => Some((either | either.wrapping_neg()) & ty.mask()),
         Op::Eq | Op::Ne if from.is_int() && (first.bits ^ second.bits) & !either != 0 => Some(0),
-        _ if op.is_compare() => Some(1),
+        // A single bit has no room for the origin of an overflow.
+        _ if op.is_compare() && operands.iter().all(|operand| operand.origin() == Origin::UNINITIALISED) => Some(1),
         _ => None,
     }
 }

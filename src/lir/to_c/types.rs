@@ -122,7 +122,8 @@ impl Unit<'_> {
             let mut choices = std::iter::successors(Some(own), |&smaller| smaller.checked_mul(2))
                 .take_while(|&choice| choice <= align);
             match choices.find(|&choice| end.next_multiple_of(choice.into()) == offset.into()) {
-                Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
+                Some(choice) if choice > own && is_packed => members += &format!(" __attribute__((aligned({choice})))"),
+ Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
                 Some(_) => {}
                 None => members += &format!(" u8 gap{end}[{}];", u64::from(offset) - end),
             }

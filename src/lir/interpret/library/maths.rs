@@ -7,7 +7,7 @@ use crate::lir::Type;
 /// Declares each function and its partner that ends in `f`. The body computes in `Real`, which is the function's type.
 macro_rules! maths {
     ($call:ident; $($($name:literal)|+ ($($argument:ident)*) => $body:expr,)*) => {
-        pub fn find(name: &str) -> Option<Function> {
+        fn find_real(name: &str) -> Option<Function> {
             maths!(@in f64, Some(name), $call; $($($name)|+ ($($argument)*) => $body,)*)
                 .or_else(|| maths!(@in f32, name.strip_suffix('f'), $call; $($($name)|+ ($($argument)*) => $body,)*))
         }
@@ -47,6 +47,32 @@ maths! { call;
         call.store(call.scalar(0)?.0, call.word(1)?, x.trunc().to_bits().into())?;
         if x.is_infinite() { 0.0 } else { x.fract() }.copysign(x)
     },
+}
+
+pub fn find(name: &str) -> Option<Function> {
+    match name {
+        "__mulsc3" | "__muldc3" | "__divsc3" | "__divdc3" => Some(complex_arithmetic),
+        _ => find_real(name),
+    }
+}
+
+/// libgcc's product and quotient, without its recovery of infinities.
+fn complex_arithmetic(call: &mut Call) -> Run<Answer> {
+    let ([a, b, c, d], ty) = (reals(call)?, call.scalar(0)?.0);
+    let rounded = |number: f64| if ty == Type::F32 { f64::from(number as f32) } else { number };
+    let parts = match call.name {
+        "__mulsc3" | "__muldc3" => [rounded(a * c) - rounded(b * d), rounded(a * d) + rounded(b * c)],
+        "__divsc3" => [a * c + b * d, b * c - a * d].map(|part| part / (c * c + d * d)),
+        _ if c.abs() < d.abs() => [a * (c / d) + b, b * (c / d) - a].map(|part| part / (c * (c / d) + d)),
+        _ => [b * (d / c) + a, b - a * (d / c)].map(|part| part / (d * (d / c) + c)),
+    };
+    let Some(result) = call.destination.filter(|_| parts.iter().all(|part| part.is_finite())) else {
+        return Err(fault("the interpreter has only finite complex arithmetic"));
+    };
+    for (part, address) in parts.into_iter().zip([result, result + u64::from(ty.bytes())]) {
+        call.store(ty, address, if ty == Type::F32 { (part as f32).to_bits().into() } else { part.to_bits().into() })?;
+    }
+    Ok(Answer::Nothing)
 }
 
 fn reals<const N: usize>(call: &Call) -> Run<[f64; N]> {
