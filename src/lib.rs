@@ -5,6 +5,7 @@ pub mod backend;
 pub mod c;
 pub mod driver;
 pub mod hir;
+pub mod hir_opt;
 pub mod lir;
 pub mod lower;
 pub mod opt;

@@ -21,6 +21,7 @@ impl Stage {
 #[derive(Default)]
 pub struct CoinsSettings {
     pub pass_list: Option<String>,
+    pub hir_passes: crate::hir_opt::PassList,
     pub target: Option<String>,
     pub assembler: Option<Vec<String>>,
     pub linker: Option<Vec<String>>,
@@ -34,7 +35,7 @@ pub struct CoinsSettings {
 }
 
 const ITEMS: &str =
-    "ssa, ssa-opt, lir-opt, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
+    "ssa, ssa-opt, lir-opt, hirOpt, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
 
 impl CoinsSettings {
     pub fn parse(lists: &[String]) -> Outcome<Self> {
@@ -42,6 +43,7 @@ impl CoinsSettings {
         for item in lists.iter().flat_map(|list| list.split(',')).filter(|item| !item.is_empty()) {
             match item.split_once('=').map_or((item, None), |(name, value)| (name, Some(value))) {
                 ("ssa" | "ssa-opt" | "lir-opt", Some(list)) => settings.pass_list = Some(list.to_owned()),
+                ("hirOpt", Some(list)) => settings.hir_passes = crate::hir_opt::PassList::parse(list)?,
                 ("target", Some(name)) => settings.target = Some(name.trim_end_matches("-standard").to_owned()),
                 ("assembler", Some(command)) => settings.assembler = Some(command_words(command)?),
                 ("linker", Some(command)) => settings.linker = Some(command_words(command)?),

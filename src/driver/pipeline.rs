@@ -83,11 +83,20 @@ impl Unit<'_> {
 
     fn c_tokens(&mut self, preprocessed: Preprocessed) -> Product {
         let settings = self.settings;
-        let hir = self.timed("parse", |Unit { names, sources, diagnostics, .. }| {
+        let mut hir = self.timed("parse", |Unit { names, sources, diagnostics, .. }| {
             c::parse(&preprocessed.tokens, names, sources, settings.target, &settings.dialect, diagnostics)
         });
         drop(preprocessed);
         self.show_diagnostics()?;
+        let (passes, is_shared) =
+            (&settings.coins.hir_passes, settings.code.relocation == Some(lir::Relocation::Shared));
+        if !passes.is_empty() {
+            tell(
+                &self.timed("hirOpt", |unit| {
+                    crate::hir_opt::run(&mut hir, passes, &unit.names, &unit.sources, is_shared)
+                }),
+            );
+        }
         match settings.goal {
             Goal::Check => Ok(None),
             Goal::Emit(Emit::Hir) => Ok(Some(hir::print(&hir, &self.names, &self.sources).into())),

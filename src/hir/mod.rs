@@ -23,6 +23,7 @@ macro_rules! index_arenas {
     )*};
 }
 
+mod build;
 pub mod evaluate;
 mod expr;
 mod layout;

@@ -294,6 +294,7 @@ impl Printer<'_> {
         let (unit, super::ExprData { kind, ty, .. }) = (self.unit, self.unit[expr]);
         let head = match kind {
             ExprKind::Variable(symbol) => return self.symbol(symbol),
+            ExprKind::Constant(_, Origin::Folded(written)) => return self.expr(written),
             ExprKind::Unary(op, _) => word(op),
             ExprKind::Binary(op, ..) => word(op),
             ExprKind::Compare(comparison, ..) => word(comparison),

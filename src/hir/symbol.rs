@@ -96,6 +96,8 @@ bitflags::bitflags! {
         /// The standard library's function of this name, with the meaning that the standard gives it.
         const LIBRARY = 1 << 15;
         const NO_STACK_PROTECTOR = 1 << 16;
+        /// Types read this variable: it is the length of an array.
+        const ARRAY_LENGTH = 1 << 17;
     }
 }
 

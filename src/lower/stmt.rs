@@ -1,7 +1,7 @@
 //! Statements, and what must happen when control leaves a scope.
 
 use super::function::{FunctionLowerer, Home};
-use crate::hir::{Expr, Label, LabelKind, Loop, LoopForm, Node, Stmt, StmtKind, Symbol};
+use crate::hir::{Expr, Label, LabelKind, Loop, LoopForm, Stmt, StmtKind, Symbol};
 use crate::lir::{Access, Block, Detail, Location, Op, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -183,17 +183,10 @@ impl FunctionLowerer<'_, '_> {
         }
     }
 
-    fn has_label(&self, statement: Stmt) -> bool {
-        self.unit.contains(
-            statement,
-            |node| matches!(node, Node::Stmt(inner) if matches!(self.unit[inner].kind, StmtKind::Label(_))),
-        )
-    }
-
     fn if_statement(&mut self, condition: Expr, then: Stmt, otherwise: Option<Stmt>) {
         if let Some(holds) = self.unit.truth(condition) {
             let (taken, skipped) = if holds { (Some(then), otherwise) } else { (otherwise, Some(then)) };
-            if !skipped.is_some_and(|skipped| self.has_label(skipped)) {
+            if !skipped.is_some_and(|skipped| self.unit.has_label(skipped)) {
                 return taken.into_iter().for_each(|taken| self.statement(taken));
             }
         }

@@ -98,7 +98,8 @@ impl Build {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.compiler);
         command.arg(format!("-O{}", self.level)).arg("--verify-each");
-        command.args(self.passes.as_ref().map(|passes| format!("-coins:ssa={passes}")));
+        let item = |passes: &String| format!("-coins:{}{passes}", if passes.contains('=') { "" } else { "ssa=" });
+        command.args(self.passes.as_ref().map(item));
         command
     }
 

@@ -193,10 +193,7 @@ impl Checker<'_> {
             }
         };
         let count = match length {
-            Length::Variable(symbol) => {
-                let place = self.add(ExprKind::Variable(symbol), size_type, span);
-                self.value(place)?
-            }
+            Length::Variable(symbol) => self.unit.add_load(symbol, span),
             Length::Fixed(count) => self.constant(count.into(), size_type, span),
             Length::Unspecified | Length::Unknown => self.constant(1, size_type, span),
         };

@@ -1,6 +1,5 @@
 //! The `__atomic_` and `__sync_` builtins, on which `<stdatomic.h>` rests.
 
-use super::convert::Purpose;
 use super::{Checked, Checker};
 use crate::hir::{AtomicOp, BinaryOp, Expr, ExprKind, Intrinsic, MemoryOrder, Type, UnaryOp};
 use crate::support::source::Span;
@@ -236,13 +235,12 @@ impl Checker<'_> {
         span: Span,
     ) -> Checked<Expr> {
         let ty = self.type_of(expected);
-        let seen = self.new_temporary(ty, span);
+        let seen = self.unit.add_temporary(ty, span);
         let definition = self.add(ExprKind::Define(seen, expected), ty, span);
         let arguments = [pointer, self.address_of(definition, span)?, desired];
         let swapped =
             self.intrinsic(Intrinsic::AtomicCompareExchange(MemoryOrder::Sequential), &arguments, Type::BOOL, span);
-        let place = self.add(ExprKind::Variable(seen), ty, span);
-        let old = self.assigned(place, ty, Purpose::Return)?;
+        let old = self.unit.add_load(seen, span);
         Ok(if yields_old { self.sequence(swapped, old) } else { swapped })
     }
 }

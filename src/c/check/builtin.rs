@@ -371,7 +371,7 @@ impl Checker<'_> {
     /// The place of a new object that starts with `value`.
     pub(super) fn temporary_holding(&mut self, value: Expr) -> Expr {
         let (ty, span) = (self.type_of(value), self.span_of(value));
-        let temporary = self.new_temporary(ty, span);
+        let temporary = self.unit.add_temporary(ty, span);
         self.add(ExprKind::Define(temporary, value), ty, span)
     }
 
@@ -445,7 +445,7 @@ impl Checker<'_> {
             return self.call_library("_longjmp", &[link, result], span);
         }
         let ty = self.unit.types.array_of(Type::CHAR, Length::Fixed(JUMP_BUFFER_BYTES));
-        let state = self.new_temporary(ty, span);
+        let state = self.unit.add_temporary(ty, span);
         self.unit[state].align = 16;
         let state = self.add(ExprKind::Variable(state), ty, span);
         let linked = self.assign(link, state, span)?;

@@ -346,7 +346,7 @@ impl Checker<'_> {
     /// 6.5.2.5
     pub fn compound_literal(&mut self, ty: Type, value: Expr, span: Span) -> Checked<Expr> {
         let ty = self.completed_by(ty, value);
-        let symbol = self.new_temporary(ty, span);
+        let symbol = self.unit.add_temporary(ty, span);
         if self.function.is_some() || self.scopes.kind() != ScopeKind::File {
             self.check_no_flexible_initializer(value)?;
             return Ok(self.add(ExprKind::Define(symbol, value), ty, span));

@@ -190,7 +190,8 @@ impl Checker<'_> {
         self.warn(warnings::VLA, span, "variable length array is used");
         self.extension_before(Standard::C99, span, "variable length arrays");
         let size_type = self.types().size_type();
-        let (count, variable) = (self.convert(length, size_type), self.new_temporary(size_type, span));
+        let (count, variable) = (self.convert(length, size_type), self.unit.add_temporary(size_type, span));
+        self.unit[variable].flags |= crate::hir::SymbolFlags::ARRAY_LENGTH;
         self.prelude.push(self.unit.add_stmt(StmtKind::Declare(variable, count.into()), span));
         Ok(Length::Variable(variable))
     }

@@ -10,8 +10,8 @@ use super::{Checked, Checker, Facts, Reported};
 use crate::c::dialect::Standard;
 use crate::c::warnings;
 use crate::hir::{
-    Definition, Expr, ExprKind, FunctionData, Label, Length, Linkage, Qualifiers, Stmt, StmtKind, Storage, Symbol,
-    SymbolData, Type, TypeKind,
+    Definition, Expr, FunctionData, Label, Length, Linkage, Qualifiers, Stmt, StmtKind, Storage, Symbol, SymbolData,
+    Type, TypeKind,
 };
 use crate::support::intern::Name;
 use crate::support::source::Span;
@@ -134,10 +134,9 @@ impl Checker<'_> {
                 None => {}
             }
             if !self.are_alike(passed, ty) {
-                let variable = std::mem::replace(receiver, self.new_temporary(passed, span));
+                let variable = std::mem::replace(receiver, self.unit.add_temporary(passed, span));
                 (self.unit[*receiver].storage, self.unit[variable].storage) = (Storage::Parameter, Storage::Automatic);
-                let place = self.add(ExprKind::Variable(*receiver), passed, span);
-                let argument = self.add(ExprKind::Load(place), passed, span);
+                let argument = self.unit.add_load(*receiver, span);
                 let value = self.convert(argument, ty);
                 statements.push(self.unit.add_stmt(StmtKind::Declare(variable, value.into()), span));
             }
@@ -173,7 +172,7 @@ impl Checker<'_> {
             let zero = self.constant(0, Type::INT, end);
             statements.push(self.unit.add_stmt(StmtKind::Return(zero.into()), end));
         }
-        let (parameters, body) = (self.unit.add_list(receivers), self.block(&statements, span));
+        let (parameters, body) = (self.unit.add_list(receivers), self.unit.add_block(&statements, span));
         let function = self.unit.functions.push(FunctionData { symbol, parameters, body, end });
         self.unit[symbol].definition = Definition::Function(function);
         let is_replaceable = self.is_inline_only(symbol) && self.facts[symbol].contains(Facts::DEFINED_EXTERN_INLINE);

@@ -209,10 +209,9 @@ impl Checker<'_> {
             Initial::Parts(parts) => parts.values_mut().for_each(|part| self.evaluate_once(part)),
             Initial::Value(value) if self.unit.has_effects(*value) => {
                 let (ty, span) = (self.type_of(*value), self.span_of(*value));
-                let saved = self.new_temporary(ty, span);
+                let saved = self.unit.add_temporary(ty, span);
                 self.prelude.push(self.unit.add_stmt(StmtKind::Declare(saved, (*value).into()), span));
-                let place = self.add(ExprKind::Variable(saved), ty, span);
-                *value = self.add(ExprKind::Load(place), ty, span);
+                *value = self.unit.add_load(saved, span);
             }
             Initial::Value(_) => {}
         }

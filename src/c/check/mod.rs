@@ -41,12 +41,11 @@ use super::dialect::{Dialect, Standard};
 use super::{spelling, warnings};
 use crate::hir::evaluate::{Value, evaluate};
 use crate::hir::{
-    Bits, Expr, ExprKind, Intrinsic, Linkage, LogicalOp, Node, Origin, Semantics, Stmt, Storage, Symbol, SymbolData,
-    Type, Types, Unit, Visibility, Walk,
+    Bits, Expr, ExprKind, Intrinsic, LogicalOp, Node, Origin, Semantics, Stmt, Symbol, Type, Types, Unit, Visibility,
+    Walk,
 };
 use crate::support::diagnostic::{Diagnostic, Diagnostics, WarningKind};
 use crate::support::index::{EntitySet, PackedOption, SecondaryMap};
-use crate::support::integer::truncate;
 use crate::support::intern::{Interner, Name};
 use crate::support::source::{SourceMap, Span};
 use crate::target::Target;
@@ -317,8 +316,7 @@ impl Checker<'_> {
 
     /// A constant with this bit pattern, which an integer type cuts to its width.
     pub fn constant(&mut self, bits: u128, ty: Type, span: Span) -> Expr {
-        let bits = self.types().integer_format(ty).map_or(bits, |format| truncate(bits, format.bits));
-        self.add(ExprKind::Constant(Bits::new(bits), Origin::Literal), ty, span)
+        self.unit.add_constant(bits, ty, span)
     }
 
     /// Whether a condition holds, if it has been folded to a constant.
@@ -359,20 +357,15 @@ impl Checker<'_> {
         }
     }
 
-    fn new_temporary(&mut self, ty: Type, span: Span) -> Symbol {
-        self.unit.symbols.push(SymbolData::new(None, ty, span, Storage::Automatic, Linkage::None))
-    }
-
     /// Evaluates `value` once, and then `body`, which may use the expression that it is given any number of times.
     fn with_saved(&mut self, value: Expr, body: impl FnOnce(&mut Self, Expr) -> Checked<Expr>) -> Checked<Expr> {
         if evaluate(&self.unit, value).is_some() {
             return body(self, value);
         }
         let (ty, span) = (self.type_of(value), self.span_of(value));
-        let temporary = self.new_temporary(ty, span);
+        let temporary = self.unit.add_temporary(ty, span);
         let definition = self.add(ExprKind::Define(temporary, value), ty, span);
-        let place = self.add(ExprKind::Variable(temporary), ty, span);
-        let saved = self.add(ExprKind::Load(place), ty, span);
+        let saved = self.unit.add_load(temporary, span);
         let result = body(self, saved)?;
         Ok(self.sequence(definition, result))
     }

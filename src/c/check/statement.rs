@@ -265,7 +265,7 @@ impl Checker<'_> {
         let [(low, low_bits), (high, high_bits)] = [low, high].map(|bound| self.case_key(bound, self.type_of(value)));
         if low > high {
             self.warn(warnings::CONSTRAINT, span, "empty range specified");
-            return Ok(self.block(&[], span));
+            return Ok(self.unit.add_block(&[], span));
         }
         let ranges = &mut self.state().jumps.switches.last_mut().ok_or(super::Reported)?.ranges;
         match ranges.range(..=high).next_back() {
@@ -297,11 +297,6 @@ impl Checker<'_> {
 
 /// Blocks.
 impl Checker<'_> {
-    pub fn block(&mut self, statements: &[Stmt], span: Span) -> Stmt {
-        let statements = self.unit.add_list(statements);
-        self.unit.add_stmt(StmtKind::Block(statements), span)
-    }
-
     /// `({ ... })`, whose value is that of `last`, its final expression statement.
     pub fn statement_expression(&mut self, statements: &[Stmt], last: Option<Expr>, span: Span) -> Checked<Expr> {
         let result = last.map(|last| self.value(last)).transpose()?;

@@ -102,7 +102,7 @@ impl Parser<'_> {
         } else {
             return Ok(None);
         };
-        Ok(Some(label.unwrap_or_else(|Reported| self.checker.block(&[], start))))
+        Ok(Some(label.unwrap_or_else(|Reported| self.checker.unit.add_block(&[], start))))
     }
 
     /// The body of a selection or a loop. If it is wrong, it is skipped and an empty one stands in.
@@ -113,7 +113,7 @@ impl Parser<'_> {
         }
         let statement =
             self.nested(|parser| Ok(parser.recovering(|parser| parser.implicit_block(Self::labelled_statement))))?;
-        Ok(statement.unwrap_or_else(|| self.checker.block(&[], start)))
+        Ok(statement.unwrap_or_else(|| self.checker.unit.add_block(&[], start)))
     }
 
     /// Since C99, selections, loops and their bodies are blocks (6.8.4p3, 6.8.5p5).
@@ -141,7 +141,7 @@ impl Parser<'_> {
             return Ok(statement);
         }
         statements.push(statement);
-        Ok(self.checker.block(&statements, self.since(start)))
+        Ok(self.checker.unit.add_block(&statements, self.since(start)))
     }
 
     fn expression_statement(&mut self, expr: Expr) -> Checked<Stmt> {

@@ -6,6 +6,7 @@ mod components;
 pub mod dataflow;
 mod dominators;
 mod loops;
+pub mod motion;
 
 use smallvec::SmallVec;
 

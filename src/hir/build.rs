@@ -1,0 +1,82 @@
+//! Shorthands for making and searching nodes.
+
+use super::{
+    Bits, Conversion, Expr, ExprKind, Linkage, Node, Origin, Stmt, StmtKind, Storage, Symbol, SymbolData, Type, Unit,
+    Walk,
+};
+use crate::support::integer::truncate;
+use crate::support::source::Span;
+
+impl Unit {
+    /// An automatic variable without a name.
+    pub fn add_temporary(&mut self, ty: Type, span: Span) -> Symbol {
+        self.symbols.push(SymbolData::new(None, ty, span, Storage::Automatic, Linkage::None))
+    }
+
+    /// A constant with this bit pattern, which an integer type cuts to its width.
+    pub fn add_constant(&mut self, bits: u128, ty: Type, span: Span) -> Expr {
+        let bits = self.types.integer_format(ty).map_or(bits, |format| truncate(bits, format.bits));
+        self.add_expr(ExprKind::Constant(Bits::new(bits), Origin::Literal), ty, span)
+    }
+
+    /// The value of a variable.
+    pub fn add_load(&mut self, symbol: Symbol, span: Span) -> Expr {
+        let place = self.add_expr(ExprKind::Variable(symbol), self[symbol].ty, span);
+        self.add_expr(ExprKind::Load(place), self.types.unqualified(self[symbol].ty), span)
+    }
+
+    pub fn add_assignment(&mut self, symbol: Symbol, value: Expr) -> Expr {
+        let span = self[value].span;
+        let place = self.add_expr(ExprKind::Variable(symbol), self[symbol].ty, span);
+        self.add_expr(ExprKind::Assign(place, value), self[value].ty, span)
+    }
+
+    pub fn add_conversion(&mut self, value: Expr, to: Type) -> Expr {
+        if self.types.kind(self[value].ty) == self.types.kind(to) {
+            return value;
+        }
+        self.add_expr(ExprKind::Convert(value, Conversion::Implicit), to, self[value].span)
+    }
+
+    pub fn add_evaluation(&mut self, expr: Expr) -> Stmt {
+        self.add_stmt(StmtKind::Evaluate(expr), self[expr].span)
+    }
+
+    pub fn add_block(&mut self, statements: &[Stmt], span: Span) -> Stmt {
+        let statements = self.add_list(statements);
+        self.add_stmt(StmtKind::Block(statements), span)
+    }
+
+    /// The variable that is the whole of a place.
+    pub fn variable(&self, place: Expr) -> Option<Symbol> {
+        if let ExprKind::Variable(symbol) = self[place].kind { Some(symbol) } else { None }
+    }
+
+    /// The variable whose value an expression is.
+    pub fn loaded_variable(&self, value: Expr) -> Option<Symbol> {
+        if let ExprKind::Load(place) = self[value].kind { self.variable(place) } else { None }
+    }
+
+    /// `root` and all below it, parents first.
+    pub fn nodes(&self, root: impl Into<Node>) -> Vec<Node> {
+        let mut nodes = Vec::new();
+        self.walk(root, |node| {
+            nodes.push(node);
+            Walk::Descend
+        });
+        nodes
+    }
+
+    pub fn exprs_in(&self, root: Node) -> impl DoubleEndedIterator<Item = Expr> + use<> {
+        self.nodes(root).into_iter().filter_map(|node| if let Node::Expr(expr) = node { Some(expr) } else { None })
+    }
+
+    pub fn stmts_in(&self, root: Node) -> impl DoubleEndedIterator<Item = Stmt> + use<> {
+        self.nodes(root).into_iter().filter_map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
+    }
+
+    /// Whether a jump could lead into the tree.
+    pub fn has_label(&self, root: impl Into<Node>) -> bool {
+        self.contains(root, |node| matches!(node, Node::Stmt(stmt) if matches!(self[stmt].kind, StmtKind::Label(_))))
+    }
+}
