@@ -134,3 +134,17 @@ pub fn describe_passes() -> String {
         text
     })
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_manual_lists_exactly_these_passes() {
+        let rows =
+            include_str!("../../docs/passes.md").lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
+        let (mut documented, mut known): (Vec<_>, Vec<_>) =
+            (rows.collect(), super::PASSES.iter().map(|pass| pass.name).collect());
+        documented.sort_unstable();
+        known.sort_unstable();
+        assert_eq!(documented, known);
+    }
+}
