@@ -20,14 +20,20 @@ pub fn report(options: &Options) -> Result {
     // The interpreter takes one file, so the library is included before the workload.
     let Recipe { sources, mut flags } = recipe("bzip2")?;
     let (workload, library) = sources.split_last().ok_or("bzip2 has no sources")?;
-    flags.extend(library.iter().map(|unit| format!("-include{}", unit.display())).chain([workload.display().to_string()]));
+    flags.extend(
+        library.iter().map(|unit| format!("-include{}", unit.display())).chain([workload.display().to_string()]),
+    );
     time_interpreter("bzip2", &flags, "1", folder.path(), options)?;
 
     let (source, text) = (&recipe("sqlite")?.sources[0], folder.path().join("sqlite3.lir"));
     checked(Command::new(&options.coinsc).args(["-w", "--emit=lir", "-o"]).arg(&text).arg(source))?;
-    let check = |path: &Path| least_time(Command::new(&options.coinsc).args(["-w", "-fsyntax-only"]).arg(path), options);
+    let check =
+        |path: &Path| least_time(Command::new(&options.coinsc).args(["-w", "-fsyntax-only"]).arg(path), options);
     let (parsing, reading) = (check(source)?, check(&text)?);
-    println!("SQLite: C is parsed in {parsing:.3} s, and its LIR is read and verified in {reading:.3} s ({:.2}x)", reading / parsing);
+    println!(
+        "SQLite: C is parsed in {parsing:.3} s, and its LIR is read and verified in {reading:.3} s ({:.2}x)",
+        reading / parsing
+    );
     Ok(())
 }
 

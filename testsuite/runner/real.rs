@@ -25,7 +25,7 @@ pub fn tests(options: &Options) -> Result<Vec<Trial>> {
             usual.extend([("2", Route::Clang), ("2", Route::Sanitized)]);
         }
         let mut builds = options.builds(&usual);
- builds.retain(|build| build.route != Route::Interpret);
+        builds.retain(|build| build.route != Route::Interpret);
         builds.extend(options.extra_build("cse/dce"));
         tests.extend(trials(&format!("real/{}", program.name), &builds, move |build| agrees(program, build)));
         if ISO_PROGRAMS.contains(&program.name) {

@@ -123,7 +123,7 @@ impl Unit<'_> {
                 .take_while(|&choice| choice <= align);
             match choices.find(|&choice| end.next_multiple_of(choice.into()) == offset.into()) {
                 Some(choice) if choice > own && is_packed => members += &format!(" __attribute__((aligned({choice})))"),
- Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
+                Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
                 Some(_) => {}
                 None => members += &format!(" u8 gap{end}[{}];", u64::from(offset) - end),
             }
