@@ -171,7 +171,8 @@ impl Unit {
     }
 
     fn map_list<T: Pooled>(&mut self, list: &mut List<T>, mut map: impl FnMut(&mut Unit, T) -> T) {
-        let items: Vec<T> = self[*list].to_vec().into_iter().map(|item| map(self, item)).collect();
+        let mut items = self[*list].to_vec();
+        items.iter_mut().for_each(|item| *item = map(self, *item));
         *list = self.add_list(&items);
     }
 }

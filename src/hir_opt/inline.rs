@@ -59,8 +59,9 @@ fn template(context: &mut Context, symbol: Symbol) -> Option<FunctionData> {
         use Intrinsic::*;
         matches!(unit[expr].kind, ExprKind::Intrinsic(Allocate { .. } | FrameAddress | ReturnAddress, _))
     };
+    let is_replaceable = is_visible && context.exports_are_replaceable;
     let is_suitable = !data.flags.intersects(SymbolFlags::NO_INLINE | SymbolFlags::WEAK | SymbolFlags::INLINE_ONLY)
-        && !(is_visible && context.exports_are_replaceable)
+        && !is_replaceable
         && !unit.types.signature(data.ty)?.is_variadic
         && unit.nodes(body).len() <= context.argument.unwrap_or(DEFAULT_MAX_NODES) as usize
         && can_copy(unit, body)

@@ -78,7 +78,8 @@ impl FunctionLowerer<'_, '_> {
                 let targets = if matches!(jump, StmtKind::Break) { &mut self.breaks } else { &mut self.continues };
                 let target = targets.last_mut().expect("the front end has checked the jump");
                 let (block, depth) = (*target.block.get_or_insert_with(|| self.code.new_block()), target.exits);
-                self.run_exits(&self.exits[depth..].to_owned());
+                let left = self.exits[depth..].to_owned();
+                self.run_exits(&left);
                 self.code.jump(block);
             }
         }

@@ -10,8 +10,8 @@ use super::{Checked, Checker, Facts, Reported};
 use crate::c::dialect::Standard;
 use crate::c::warnings;
 use crate::hir::{
-    Definition, Expr, FunctionData, Label, Length, Linkage, Qualifiers, Stmt, StmtKind, Storage, Symbol, SymbolData,
-    Type, TypeKind,
+    Definition, Expr, ExprKind, FunctionData, Label, Length, Linkage, Qualifiers, Stmt, StmtKind, Storage, Symbol,
+    SymbolData, Type, TypeKind,
 };
 use crate::support::intern::Name;
 use crate::support::source::Span;
@@ -24,7 +24,8 @@ pub(super) struct FunctionState {
     /// The symbols from here on are the function's own.
     pub first_local: usize,
     pub parameters: Vec<Symbol>,
-    name: Option<Expr>,
+    /// `__func__`, once it has been used.
+    name: Option<Symbol>,
     errors_before: usize,
 }
 
@@ -184,17 +185,21 @@ impl Checker<'_> {
         Ok(())
     }
 
-    /// `__func__` (6.4.2.2)
+    /// `__func__` (6.4.2.2), which is an object of its own and not a string literal.
     pub fn function_name(&mut self, span: Span) -> Expr {
-        if let Some(name) = self.function.as_ref().and_then(|state| state.name) {
-            return self.add(self.unit[name].kind, self.type_of(name), span);
-        }
-        let text = self.function.as_ref().map_or(Vec::new(), |state| self.name_of(state.symbol).as_bytes().to_vec());
-        let character = self.unit.types.qualified(Type::CHAR, Qualifiers::CONST);
-        let name = self.terminated_string(text, character, span);
+        let symbol = self.function.as_ref().and_then(|state| state.name).unwrap_or_else(|| {
+            let text =
+                self.function.as_ref().map_or(Vec::new(), |state| self.name_of(state.symbol).as_bytes().to_vec());
+            let character = self.unit.types.qualified(Type::CHAR, Qualifiers::CONST);
+            let string = self.terminated_string(text, character, span);
+            let symbol = self.unit.add_temporary(self.type_of(string), span);
+            let value = self.add(ExprKind::Load(string), self.type_of(string), span);
+            (self.unit[symbol].storage, self.unit[symbol].definition) = (Storage::Static, Definition::Value(value));
+            symbol
+        });
         if let Some(state) = &mut self.function {
-            state.name = Some(name);
+            state.name = Some(symbol);
         }
-        name
+        self.add(ExprKind::Variable(symbol), self.unit[symbol].ty, span)
     }
 }

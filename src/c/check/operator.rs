@@ -205,8 +205,9 @@ impl Checker<'_> {
             }
             (TypeKind::Pointer(first), TypeKind::Pointer(second)) => {
                 let involves_null = is_null(left) || is_null(right);
-                let has_void = comparison.is_equality() && (types.is_void(first) || types.is_void(second));
-                if !has_void && !self.are_alike(first, second) && !(involves_null && comparison.is_equality()) {
+                let is_excused =
+                    comparison.is_equality() && (involves_null || types.is_void(first) || types.is_void(second));
+                if !is_excused && !self.are_alike(first, second) {
                     let message = "comparison of distinct pointer types lacks a cast";
                     self.warn(warnings::COMPARE_DISTINCT_POINTERS, span, message);
                 } else if !comparison.is_equality() && types.is_function(first) {
