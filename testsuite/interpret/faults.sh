@@ -23,6 +23,6 @@ stops 'more variadic arguments are read than were passed' 'printf("%d %d\n", 1);
 stops "the interpreter has no function 'system'" 'system("true");'
 stops 'stack overflow' 'return f() + 1;'
 
-stops 'a.c:5:22: error: division by zero
-  #0 f at a.c:5:22
+stops 'a.c:5:15: error: division by zero
+  #0 f at a.c:5:15
   #1 main at a.c:6:25' 'return 1 / zero;'

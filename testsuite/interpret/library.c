@@ -25,7 +25,7 @@ static int give_up(const void *a, const void *b) { longjmp(escape, 7); }
 static void goodbye(void) { puts("goodbye"); }
 
 static void formats(void) {
-    static const double reals[] = {0, -0.0, 0.5, 1.5, 2.5, 0.000099999, 1e-5, 123456.5, 999999.5, 1e23, 0.1, DBL_MAX, 5e-324};
+    static const double reals[] = {0, -0.0, 0.5, 1.5, 2.5, 0.000099999, 1e-5, 123456.5, 999.9999995, 1e23, 0.1, DBL_MAX, 5e-324};
     char small[5];
     int count;
     say("%d|%5d|%-5d|%05d|%+d|% d|%.3d|%.0d|%hhd|%hu|%lld|%zu\n", -1, 2, 3, -4, 5, 6, 7, 0, 200, -1, -1ll << 40, sizeof small);

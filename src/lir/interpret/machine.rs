@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::code::{Cell, Code, Surroundings, write_cells};
+use super::code::{Cell, Code, write_cells};
+use super::decode::Surroundings;
 use super::lane::{Cause, Lane, Lanes, Origin};
 use super::library::{self, Library};
 use super::memory::{Contents, Kind, Memory};
@@ -177,6 +178,13 @@ impl<'a> Machine<'a> {
             let frame = frames.last_mut().expect("a function is running");
             frame.step = frame.code.run(frame.step, &mut frame.cells, memory, &mut bodies[frame.body].counts);
             let (function, inst) = (frame.code.function, frame.code.insts[frame.step]);
+            if let Some(body) = self.quick_callee() {
+                self.quick_call(body)?;
+                continue;
+            }
+            if self.frames.len() > floor + 1 && self.quick_return().is_some() {
+                continue;
+            }
             let outcome = match function.op(inst) {
                 Op::Call => self.call_instruction(function, inst),
                 Op::Return => match self.leave(function, inst)? {
@@ -190,6 +198,36 @@ impl<'a> Machine<'a> {
                 other => other?,
             }
         }
+    }
+
+    /// The function that the top frame is about to call, if it has run before and the call only moves cells.
+    fn quick_callee(&self) -> Option<usize> {
+        let caller = self.frame();
+        let call = caller.code.quick_call(caller.step)?;
+        let address = Some(caller.cells[call.sources[0] as usize]).filter(|cell| cell.unknown == 0)?;
+        let Callee::Body(body) = self.callees[self.memory.function_at(address.bits)?] else { return None };
+        (self.bodies[body].code.as_ref()?.entry.as_ref()?.shape == call.shape).then_some(body)
+    }
+
+    fn quick_call(&mut self, body: usize) -> Run {
+        self.open_frame(body, None)?;
+        if let [.., caller, callee] = &mut self.frames[..]
+            && let (Some(call), Some(entry)) = (caller.code.quick_call(caller.step), &callee.code.entry)
+        {
+            move_cells(&mut callee.cells, &entry.targets, &caller.cells, &call.sources[1..]);
+        }
+        Ok(())
+    }
+
+    /// Does the return that the top frame stands at, if it only moves cells.
+    fn quick_return(&mut self) -> Option<()> {
+        let [.., caller, callee] = &mut self.frames[..] else { return None };
+        let exit = callee.code.quick_return(callee.step)?;
+        let call = caller.code.quick_call(caller.step).filter(|call| call.shape == exit.shape)?;
+        move_cells(&mut caller.cells, &call.targets, &callee.cells, &exit.sources);
+        caller.step += 1;
+        self.pop_frame();
+        Some(())
     }
 
     fn pass(&self, param: &Param, value: Value) -> Run<Passed> {
@@ -268,11 +306,15 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn push_frame(&mut self, index: usize, arguments: &[Passed], destination: Option<u64>) -> Run {
+    /// Pushes a frame with its slots, but without its arguments.
+    #[inline(always)]
+    fn open_frame(&mut self, index: usize, destination: Option<u64>) -> Run {
         let body = &mut self.bodies[index];
         let surroundings = Surroundings { addresses: &self.addresses, counts_instructions: self.counts_instructions };
         let code = body.code.get_or_insert_with(|| Rc::new(Code::new(body.function, &surroundings))).clone();
-        body.counts.resize(if self.counts_instructions { code.insts.len() } else { 0 }, 0);
+        if self.counts_instructions {
+ body.counts.resize(code.insts.len(), 0);
+ }
         let mut cells = body.spare_cells.pop().unwrap_or_else(|| code.fresh_cells.clone());
         code.stale_places.iter().for_each(|&place| cells[place as usize] = code.fresh_cells[place as usize]);
         self.stack_cells += cells.len() + FRAME_CELLS;
@@ -296,6 +338,12 @@ impl<'a> Machine<'a> {
             let base = self.push_object(slot.size, slot.align, Kind::Stack(slot.variable))?;
             addresses.iter().for_each(|&(value, offset)| self.set_address(value, base.wrapping_add_signed(offset)));
         }
+        Ok(())
+    }
+
+    fn push_frame(&mut self, index: usize, arguments: &[Passed], destination: Option<u64>) -> Run {
+        self.open_frame(index, destination)?;
+        let function = self.bodies[index].function;
         let (signature, prologue) = (&function.signature, function.prologue());
         let (mut scalars, mut aggregates) = (function.results(prologue), function.args(prologue));
         for (position, param) in signature.params.iter().enumerate() {
@@ -325,6 +373,7 @@ impl<'a> Machine<'a> {
         Ok(results)
     }
 
+    #[inline(always)]
     pub fn pop_frame(&mut self) {
         let frame = self.frames.pop().expect("a function is running");
         self.pop_objects(frame.stack_start);
@@ -341,7 +390,9 @@ impl<'a> Machine<'a> {
 
     /// Ends the lives of all but the first `kept` objects on the stack.
     pub fn pop_objects(&mut self, kept: usize) {
-        self.stack.drain(kept.min(self.stack.len())..).for_each(|address| self.memory.release(address));
+        while self.stack.len() > kept && let Some(address) = self.stack.pop() {
+ self.memory.release(address);
+ }
     }
 
     /// Whether the top frame may go back to a stack of this many objects.
@@ -395,6 +446,10 @@ impl<'a> Machine<'a> {
         }
         counts
     }
+}
+
+fn move_cells(to: &mut [Cell], targets: &[u32], from: &[Cell], sources: &[u32]) {
+    targets.iter().zip(sources).for_each(|(&target, &source)| to[target as usize] = from[source as usize]);
 }
 
 /// The address of the variadic argument at `cursor`, which moves on past its `size` bytes.

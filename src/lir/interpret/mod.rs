@@ -1,10 +1,11 @@
 //! The interpreter: the semantics of `lir-spec/`, executable, for any target's layout on any host.
 //!
-//! [`instruction`] gives every operator its meaning, with the evaluator that the constant folder uses. [`code`] decodes
+//! [`instruction`] gives every operator its meaning, with the evaluator that the constant folder uses. [`decode`] turns
 //! a function into quick steps for the common cases, each of which falls back on that meaning when anything is amiss.
 //! Every bit of a register or of memory knows whether it is determinate, so undefined behaviour stops the program.
 
 mod code;
+mod decode;
 mod instruction;
 mod lane;
 mod library;

@@ -155,7 +155,7 @@ impl<'a> FunctionReader<'_, 'a> {
                 self.builder.switch_to(unreachable);
             }
             if !self.has_lines {
-                self.builder.location = self.module.own_location(span);
+                self.builder.location = Some(self.module.own_location(span));
             }
         }
         match kind {

@@ -34,11 +34,11 @@ pub fn read(
     let parsed = grammar::ModuleParser::new().parse(&arena, tokens(words.text, base));
     let parsed = parsed.map_err(|problem| syntax_error(problem, words))?;
 
-    let Module { globals, mut functions } =
+    let Module { mut globals, mut functions } =
         Module::new(words.string(parsed.name)?, default_target, Relocation::default());
     let mut reader = ModuleReader {
         words,
-        sources,
+        own_place: (base, LocationData { file: globals.files.push(path.to_string_lossy().into()), line: 1, column: 1 }),
         globals,
         is_from_coins: true,
         classes: FxHashMap::default(),
@@ -81,7 +81,8 @@ fn syntax_error(problem: ParseError<Pos, Token, LexicalError>, words: Words) -> 
 
 pub struct ModuleReader<'a> {
     pub words: Words<'a>,
-    sources: &'a SourceMap,
+    /// The statement last located, and its place. Statements are read in the order of the text.
+    own_place: (Pos, LocationData),
     pub globals: Globals,
     /// The text has no format version, so it lacks the marks that only we write.
     pub is_from_coins: bool,
@@ -125,11 +126,12 @@ impl<'a> ModuleReader<'a> {
     }
 
     /// The place of a statement in the LIR text itself, which stands in where the text gives no other.
-    pub fn own_location(&mut self, span: Span) -> Option<Location> {
-        let sources = self.sources;
-        let place = sources.locate(span.start)?;
-        let file = self.file(&sources.path(place.file).to_string_lossy());
-        Some(self.globals.locations.push(LocationData { file, line: place.line, column: place.column }))
+    pub fn own_location(&mut self, span: Span) -> Location {
+        let (last, place) = &mut self.own_place;
+        let skipped = self.words.raw(Span { start: std::mem::replace(last, span.start), end: span.start });
+        place.line += memchr::memchr_iter(b'\n', skipped).count() as u32;
+        place.column = memchr::memrchr(b'\n', skipped).map_or(place.column + skipped.len() as u32, |end| (skipped.len() - end) as u32);
+        self.globals.locations.push(*place)
     }
 
     fn file(&mut self, name: &str) -> SourceFile {

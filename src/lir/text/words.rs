@@ -136,7 +136,11 @@ impl<'a> Words<'a> {
     }
 
     pub fn value_type(self, span: Span) -> Read<Type> {
-        Type::from_name(self.word(span)).ok_or_else(|| self.expected(span, "an integer, float or vector type"))
+        match self.raw(span) {
+            b"I64" => Ok(Type::I64),
+            b"I32" => Ok(Type::I32),
+            _ => Type::from_name(self.word(span)).ok_or_else(|| self.expected(span, "an integer, float or vector type")),
+        }
     }
 
     pub fn keyword<T: Spelt>(self, span: Span) -> Read<T> {

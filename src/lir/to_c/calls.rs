@@ -3,7 +3,7 @@
 use super::expression::{Expression, call};
 use super::function::FunctionWriter;
 use super::string_literal;
-use crate::lir::{AsmRole, InlineAsm, Inst, InstFlags, Op, Param, Signature, Type, Value};
+use crate::lir::{AsmRole, Extension, InlineAsm, Inst, InstFlags, Op, Param, Signature, Type, Value};
 
 impl FunctionWriter<'_, '_> {
     /// Also writes the statements that move parameters to where the function expects them.
@@ -198,14 +198,20 @@ fn is_promoted_float(param: &Param) -> bool {
     param.scalar_type() == Some(Type::F32)
 }
 
-/// A call without a prototype counts all its arguments as fixed, but the next call may have others.
+/// How to declare an imported function, from its first call.
 fn declaration_for(call: &Signature) -> Signature {
-    let is_unprototyped =
-        call.variadic_after == Some(call.params.len() as u32) && !call.params.iter().any(is_promoted_float);
-    Signature {
-        variadic_after: call.variadic_after.map(|fixed| if is_unprototyped { fixed.min(1) } else { fixed }),
-        ..call.clone()
+    let mut declared = call.clone();
+    // A call without a prototype counts all its arguments as fixed, but the next call may have others.
+    if call.variadic_after == Some(call.params.len() as u32) && !call.params.iter().any(is_promoted_float) {
+        declared.variadic_after = call.variadic_after.min(Some(1));
     }
+    // gcc knows `abs` and its like by name, and would fold them wrongly on unsigned types.
+    for param in declared.params.iter_mut().chain(&mut declared.results) {
+        if let Param::Scalar { ty: Type::I32 | Type::I64, extension: extension @ Extension::None, .. } = param {
+            *extension = Extension::Signed;
+        }
+    }
+    declared
 }
 
 /// Whether a function that is `declared` so takes and returns what the call `passes` and expects, signs aside.

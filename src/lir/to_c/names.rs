@@ -13,6 +13,9 @@ const RESERVED: &str = "\
     linux unix i386 sparc va_list va_start va_arg va_copy va_end main \
     u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 f80 f128";
 
+/// gcc would take a definition of one of these for the library's, and fold its calls wrongly on unsigned types.
+const RESERVED_IN_DEFINITIONS: [&str; 4] = ["abs", "labs", "llabs", "imaxabs"];
+
 /// All other words of ours start with this.
 const OWN_PREFIX: &str = "lir_";
 
@@ -28,7 +31,8 @@ impl Names {
         let (private, linked): (Vec<_>, Vec<_>) =
             globals.symbols.iter().partition(|(_, data)| data.linkage == Linkage::Private);
         for (symbol, data) in linked.into_iter().chain(private) {
-            let name = names.unused(identifier(&data.name));
+            let is_reserved = data.linkage != Linkage::Imported && RESERVED_IN_DEFINITIONS.contains(&&*data.name);
+ let name = names.unused(identifier(&data.name) + if is_reserved { "_" } else { "" });
             names.taken.insert(name.clone());
             names.symbols[symbol] = name;
         }
