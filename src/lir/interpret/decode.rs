@@ -2,7 +2,9 @@
 
 use super::code::{Cell, Code, Evaluator, Place, Step, Table, Transfer, label_address, write_cells};
 use super::lane::{Lane, Origin, regroup};
-use crate::lir::{Block, Form, Function, Inst, InstFlags, Op, Param, Signature, Slot, Symbol, Trees, Type, Value, ValueKind, eval};
+use crate::lir::{
+    Block, Form, Function, Inst, InstFlags, Op, Param, Signature, Slot, Symbol, Trees, Type, Value, ValueKind, eval,
+};
 use crate::support::index::SecondaryMap;
 
 /// What decoding needs to know of the whole program.
@@ -106,7 +108,9 @@ impl Decoder<'_, '_> {
         for inst in function.all_insts() {
             let shared = match (function.op(inst), self.slot_cell(inst)) {
                 (Op::Load, Some(_)) => function.result(inst),
-                (Op::Store, Some(_)) if trees.nested(function.arg(inst, 1)) == function.previous_inst(inst) => function.arg(inst, 1),
+                (Op::Store, Some(_)) if trees.nested(function.arg(inst, 1)) == function.previous_inst(inst) => {
+                    function.arg(inst, 1)
+                }
                 _ => continue,
             };
             if trees.nested(shared).is_some() {
@@ -118,16 +122,25 @@ impl Decoder<'_, '_> {
     /// The cell that stands for the memory at an instruction's first operand.
     fn slot_cell(&self, inst: Inst) -> Option<Place> {
         let function = self.code.function;
-        if let ValueKind::Frame(slot, _) = function.kind(*function.args(inst).first()?) { self.slot_cells[slot] } else { None }
+        if let ValueKind::Frame(slot, _) = function.kind(*function.args(inst).first()?) {
+            self.slot_cells[slot]
+        } else {
+            None
+        }
     }
 
     fn transfer(&self, inst: Inst, signature: &Signature) -> Option<Transfer> {
         let code = |param: &Param| param.scalar_type().filter(|&ty| is_narrow(ty)).map(Type::code);
-        let mut codes = signature.params.iter().map(code).chain([Some(u8::MAX)]).chain(signature.results.iter().map(code));
+        let mut codes =
+            signature.params.iter().map(code).chain([Some(u8::MAX)]).chain(signature.results.iter().map(code));
         let shape = codes.try_fold(0_u128, |shape, code| shape.checked_mul(256)?.checked_add(code?.into()))?;
         let places = |values: &[Value]| values.iter().map(|&value| self.code.place(value)).collect();
         let function = self.code.function;
-        signature.variadic_after.is_none().then(|| Transfer { shape, sources: places(function.args(inst)), targets: places(function.results(inst)) })
+        signature.variadic_after.is_none().then(|| Transfer {
+            shape,
+            sources: places(function.args(inst)),
+            targets: places(function.results(inst)),
+        })
     }
 
     fn place_values(&mut self) {

@@ -313,8 +313,8 @@ impl<'a> Machine<'a> {
         let surroundings = Surroundings { addresses: &self.addresses, counts_instructions: self.counts_instructions };
         let code = body.code.get_or_insert_with(|| Rc::new(Code::new(body.function, &surroundings))).clone();
         if self.counts_instructions {
- body.counts.resize(code.insts.len(), 0);
- }
+            body.counts.resize(code.insts.len(), 0);
+        }
         let mut cells = body.spare_cells.pop().unwrap_or_else(|| code.fresh_cells.clone());
         code.stale_places.iter().for_each(|&place| cells[place as usize] = code.fresh_cells[place as usize]);
         self.stack_cells += cells.len() + FRAME_CELLS;
@@ -390,9 +390,11 @@ impl<'a> Machine<'a> {
 
     /// Ends the lives of all but the first `kept` objects on the stack.
     pub fn pop_objects(&mut self, kept: usize) {
-        while self.stack.len() > kept && let Some(address) = self.stack.pop() {
- self.memory.release(address);
- }
+        while self.stack.len() > kept
+            && let Some(address) = self.stack.pop()
+        {
+            self.memory.release(address);
+        }
     }
 
     /// Whether the top frame may go back to a stack of this many objects.

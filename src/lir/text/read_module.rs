@@ -130,7 +130,8 @@ impl<'a> ModuleReader<'a> {
         let (last, place) = &mut self.own_place;
         let skipped = self.words.raw(Span { start: std::mem::replace(last, span.start), end: span.start });
         place.line += memchr::memchr_iter(b'\n', skipped).count() as u32;
-        place.column = memchr::memrchr(b'\n', skipped).map_or(place.column + skipped.len() as u32, |end| (skipped.len() - end) as u32);
+        place.column = memchr::memrchr(b'\n', skipped)
+            .map_or(place.column + skipped.len() as u32, |end| (skipped.len() - end) as u32);
         self.globals.locations.push(*place)
     }
 

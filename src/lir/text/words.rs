@@ -139,7 +139,9 @@ impl<'a> Words<'a> {
         match self.raw(span) {
             b"I64" => Ok(Type::I64),
             b"I32" => Ok(Type::I32),
-            _ => Type::from_name(self.word(span)).ok_or_else(|| self.expected(span, "an integer, float or vector type")),
+            _ => {
+                Type::from_name(self.word(span)).ok_or_else(|| self.expected(span, "an integer, float or vector type"))
+            }
         }
     }
 

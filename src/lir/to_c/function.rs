@@ -34,6 +34,7 @@ pub struct FunctionWriter<'u, 'a> {
     /// The name of the last fixed parameter, for `va_start`.
     pub last_param: String,
     reuses_stack: bool,
+    returns_twice: bool,
     /// Where each block stands in the output, and whether a `goto` names it.
     places: SecondaryMap<Block, (usize, bool)>,
     /// The statements of the current block.
@@ -45,8 +46,10 @@ impl<'u, 'a> FunctionWriter<'u, 'a> {
     pub fn new(unit: &'u mut Unit<'a>, function: &'a Function) -> Self {
         // After a `longjmp`, the list of pieces would point into stack that was given up.
         let frees_stack = function.all_insts().any(|inst| function.op(inst) == Op::StackRestore);
+        let returns_twice = function.calls_returns_twice(unit.globals);
         Self {
-            reuses_stack: frees_stack && !function.calls_returns_twice(unit.globals),
+            reuses_stack: frees_stack && !returns_twice,
+            returns_twice,
             unit,
             function,
             trees: Trees::new(function),
@@ -124,6 +127,12 @@ impl<'u, 'a> FunctionWriter<'u, 'a> {
                 self.slot_names[slot],
                 data.size.max(1)
             ));
+            if self.returns_twice {
+                // A slot keeps its contents across a `longjmp`, so the C compiler must leave it in memory.
+                let sink =
+                    self.unit.support("lir_escaped".to_owned(), |_, name| format!("static void *volatile {name};"));
+                self.declarations.push(format!("{sink} = {};", self.slot_names[slot]));
+            }
         }
         self.slot_names[slot].clone()
     }

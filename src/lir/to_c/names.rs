@@ -32,7 +32,7 @@ impl Names {
             globals.symbols.iter().partition(|(_, data)| data.linkage == Linkage::Private);
         for (symbol, data) in linked.into_iter().chain(private) {
             let is_reserved = data.linkage != Linkage::Imported && RESERVED_IN_DEFINITIONS.contains(&&*data.name);
- let name = names.unused(identifier(&data.name) + if is_reserved { "_" } else { "" });
+            let name = names.unused(identifier(&data.name) + if is_reserved { "_" } else { "" });
             names.taken.insert(name.clone());
             names.symbols[symbol] = name;
         }
