@@ -9,7 +9,8 @@ use super::edit::{after_phis, recompute};
 use super::{Context, ssa};
 use crate::analysis::{Expression, Expressions, Loops};
 use crate::lir::{Access, Block, Builder, Detail, Effect, Function, Inst, Op, Value, Values};
-use crate::support::graph::dataflow::{Meet, NodeSets, Transfers, solve_backward, solve_forward};
+use crate::support::graph::dataflow::NodeSets;
+use crate::support::graph::motion::latest_places;
 
 /// Expressions are solved in batches, so that no table has more bits than this.
 const MAX_TABLE_BITS: usize = 1 << 26;
@@ -59,33 +60,6 @@ fn candidates(function: &Function, loops: &Loops) -> Vec<Inst> {
         }
     }
     found
-}
-
-/// For each block, the expressions that must be computed at its start or by its own first occurrence.
-fn latest_places(function: &Function, count: usize, availability: &Transfers, anticipation: &Transfers) -> NodeSets {
-    let used = &anticipation.generated;
-    let anticipated =
-        solve_backward(function, count, Meet::Intersection, |block, facts| anticipation.apply(block, facts)).before;
-    let available = solve_forward(function, count, Meet::Intersection, |block, facts| {
-        facts.union_with(&anticipated[block]);
-        availability.apply(block, facts);
-    });
-    let mut earliest = anticipated;
-    function.blocks().for_each(|block| earliest.of_mut(block).difference_with(&available.before[block]));
-    let postponed = solve_forward(function, count, Meet::Intersection, |block, facts| {
-        facts.union_with(&earliest[block]);
-        facts.difference_with(&used[block]);
-    });
-    let mut possible = earliest;
-    function.blocks().for_each(|block| possible.of_mut(block).union_with(&postponed.before[block]));
-    let mut latest = possible.clone();
-    for block in function.blocks() {
-        let mut can_wait = possible[block].clone();
-        function.successors(block).iter().for_each(|&successor| can_wait.intersect_with(&possible[successor]));
-        can_wait.difference_with(&used[block]);
-        latest.of_mut(block).difference_with(&can_wait);
-    }
-    latest
 }
 
 fn transform(

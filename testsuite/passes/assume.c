@@ -4,6 +4,7 @@
 // lacks: (INTCONST I32 111)
 // has: (INTCONST I32 222)
 // run: -O2 -coins:ssa=assume/sweep --interpret
+// status: 0
 
 int main(int count, char **words) {
     if (count > 111) __builtin_unreachable();

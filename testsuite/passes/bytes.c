@@ -6,6 +6,7 @@
 // has: (FUNCTION "gap"
 // then: (MEM I8 ... (MEM I8
 // run: -O2 -coins:ssa=simplify/bytes/sweep --interpret
+// status: 0
 
 unsigned little(const unsigned char *p) { return p[0] | p[1] << 8 | p[2] << 16 | (unsigned)p[3] << 24; }
 unsigned swap(unsigned x) { return x >> 24 | (x >> 8 & 0xff00) | (x & 0xff00) << 8 | x << 24; }

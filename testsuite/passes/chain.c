@@ -6,6 +6,7 @@
 // has: (INTCONST I32 111)
 // has: (INTCONST I32 222)
 // run: -O2 -coins:ssa=simplify/cfg/chain/sweep --interpret
+// status: 0
 
 int g;
 void lower(int c) { if (c >= 'a' && c <= 'z') g++; }

@@ -2,10 +2,11 @@
 //
 // run: -O2 -coins:ssa=cse/sweep --verify-each --emit=lir
 // count 1: (INTCONST I32 11)
-// count 2: (INTCONST I32 13)
+// count 2: (MUL I32 (REG I32 "x...(INTCONST I32 13)
 // count 1: (MEM I32 (STATIC I64 "safe")
 // count 2: (MEM I32 (STATIC I64 "exposed")
 // run: -O2 -coins:ssa=cse/sweep --interpret
+// status: 0
 
 int safe = 1, exposed = 2, sink;
 

@@ -4,6 +4,7 @@
 // has: (EPILOGUE (0 0) (INTCONST I32 42))
 // has: (DIVS I32
 // run: -O2 -coins:ssa=cstp --interpret
+// status: 0
 
 static const int table[] = {5, 6, 7};
 

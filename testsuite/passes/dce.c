@@ -6,10 +6,12 @@
 // has: (INTCONST I32 333)
 // has: (MEM I32 (STATIC I64 "port")
 // run: -O2 -coins:ssa=dce --interpret
+// status: 0
 // run: -O2 -coins:ssa=sweep --verify-each --emit=lir
 // has: (INTCONST I32 111)
 // lacks: (INTCONST I32 444)
 // run: -O2 -coins:ssa=sweep --interpret
+// status: 0
 
 volatile int port;
 

@@ -6,6 +6,7 @@
 // has: (INTCONST I32 333)
 // has: (INTCONST I32 444)
 // run: -O2 -coins:ssa=dse --interpret
+// status: 0
 
 int g;
 volatile int port;

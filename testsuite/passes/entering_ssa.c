@@ -3,12 +3,15 @@
 // run: -O2 -coins:ssa=mini/dump --verify-each --emit=lir
 // count 3: (PHI
 // run: -O2 -coins:ssa=mini --interpret
+// status: 0
 // run: -O2 -coins:ssa=semi/dump --verify-each --emit=lir
 // count 2: (PHI
 // run: -O2 -coins:ssa=semi --interpret
+// status: 0
 // run: -O2 -coins:ssa=prun/dump --verify-each --emit=lir
 // count 1: (PHI
 // run: -O2 -coins:ssa=prun --interpret
+// status: 0
 
 int f(int c, int x) {
     int local, kept, dead = x + 1;
@@ -23,4 +26,4 @@ int f(int c, int x) {
     return kept;
 }
 
-int main(void) { return f(1, 2) != 9 || f(0, 2) != 5; }
+int main(void) { return f(1, 2) * f(0, 2) - 45; }

@@ -3,15 +3,19 @@
 // run: -O2 -coins:ssa=cfg --verify-each --emit=lir
 // count 2: (DEFLABEL
 // run: -O2 -coins:ssa=cfg --interpret
+// status: 0
 // run: -O2 -coins:ssa=ebe/cbb --verify-each --emit=lir
 // count 2: (DEFLABEL
 // run: -O2 -coins:ssa=ebe/cbb --interpret
+// status: 0
 // run: -O2 -coins:ssa=cfg/esplt --verify-each --emit=lir
 // count 3: (DEFLABEL
 // run: -O2 -coins:ssa=cfg/esplt --interpret
+// status: 0
 // run: -O2 -coins:ssa=cfg/divex/ssag --verify-each --emit=lir
 // count 2: (DEFLABEL
 // run: -O2 -coins:ssa=cfg/divex/ssag --interpret
+// status: 0
 
 int g;
 

@@ -2,13 +2,14 @@
 //
 // run: -O2 -coins:ssa=glia/dump --verify-each --emit=lir
 // has: (FUNCTION "moves"
-// then: "x. ... (MEM
-// then: "z. ... (MEM
-// then: "y. ... (MEM
+// then: (SET I32 (REG I32 "x...(MEM
+// then: (SET I32 (REG I32 "z...(MEM
+// then: (SET I32 (REG I32 "y...(MEM
 // then: (FUNCTION "stays"
-// then: "y. ... (MEM
-// then: "z. ... (MEM
+// then: (SET I32 (REG I32 "y...(MEM
+// then: (SET I32 (REG I32 "z...(MEM
 // run: -O2 -coins:ssa=glia --interpret
+// status: 0
 
 int moves(int *a, int *b) {
     int x = a[0], y = b[0], z = a[1];

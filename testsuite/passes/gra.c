@@ -3,10 +3,11 @@
 // run: -O2 -coins:ssa=gra/hli --verify-each --emit=lir
 // has: (INTCONST I32 30)
 // then: (FUNCTION "sum"
-// then: (ADD I32 ... "a. ... "b.
+// then: (ADD I32 (REG I32 "a...(REG I32 "b
 // then: (JUMPC
 // has: (ADD F64 (ADD F64 (REG
 // run: -O2 -coins:ssa=gra/hli --interpret
+// status: 0
 
 int fold(int x, int y) { return x + 10 + y + 20; }
 

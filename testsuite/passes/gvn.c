@@ -8,6 +8,7 @@
 // then: (FUNCTION "called"
 // then: (EPILOGUE (0 0) (MEM
 // run: -O2 -coins:ssa=gvn/sweep --interpret
+// status: 0
 
 int g;
 void change(void) { g = 9; }

@@ -10,6 +10,7 @@
 // then: (JUMPC
 // then: (DIVS
 // run: -O2 -coins:ssa=loopinversion/hli --interpret
+// status: 0
 
 int moves(const int *k, int n) {
     int s = 0;

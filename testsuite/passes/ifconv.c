@@ -3,6 +3,7 @@
 // run: -O2 -coins:ssa=cfg/ifconv --verify-each --emit=lir
 // count 1: (IF I32
 // run: -O2 -coins:ssa=cfg/ifconv --interpret
+// status: 0
 
 int larger(int a, int b) { return a > b ? a : b; }
 int guarded(int *p) { return p ? *p : 0; }

@@ -6,6 +6,7 @@
 // has: (CALL (STATIC I64 "refuses")
 // has: (CALL (STATIC I64 "replaceable")
 // run: -O2 -coins:ssa=inline --interpret
+// status: 0
 
 struct pair { long a, b; };
 

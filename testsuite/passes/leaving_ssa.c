@@ -3,21 +3,27 @@
 // run: -O2 -coins:ssa=srd1 --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=srd1 --interpret
+// status: 0
 // run: -O2 -coins:ssa=srd2 --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=srd2 --interpret
+// status: 0
 // run: -O2 -coins:ssa=srd3 --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=srd3 --interpret
+// status: 0
 // run: -O2 -coins:ssa=brig --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=brig --interpret
+// status: 0
 // run: -O2 -coins:ssa=srd1,ssa-no-sreedhar-coalescing --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=srd1,ssa-no-sreedhar-coalescing --interpret
+// status: 0
 // run: -O2 -coins:ssa=srd2,ssa-no-sreedhar-coalescing --verify-each --emit=lir
 // lacks: (PHI
 // run: -O2 -coins:ssa=srd2,ssa-no-sreedhar-coalescing --interpret
+// status: 0
 
 int swap(int a, int b, int n) {
     do {

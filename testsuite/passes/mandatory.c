@@ -5,11 +5,13 @@
 // lacks: (CALL (STATIC I64 "missing")
 // has: (CALL (STATIC I64 "last")
 // run: -O0 --interpret
+// status: 0
 // run: -O2 -coins:ssa=cpyp --verify-each --emit=lir
 // lacks: (FUNCTION "forward"
 // lacks: (CALL (STATIC I64 "missing")
 // has: (CALL (STATIC I64 "last")
 // run: -O2 -coins:ssa=cpyp --interpret
+// status: 0
 
 #include <stdarg.h>
 

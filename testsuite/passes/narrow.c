@@ -5,6 +5,7 @@
 // has: (TSTEQ I32 (MEM I8
 // has: (TSTGTS I32 (REG I32
 // run: -O2 -coins:ssa=narrow/sweep --interpret
+// status: 0
 
 void set(unsigned char *p) { *p |= 4; }
 int is_x(char *p) { return *p == 'x'; }

@@ -1,14 +1,15 @@
 // Indexing becomes a pointer that steps, and the test moves to it. A square is no induction variable.
 //
 // run: -O2 -coins:ssa=osr/dce --verify-each --emit=lir
-// lacks: (INTCONST I64 12) &no
-// count 1: (MUL
+// count 1: (MUL I32
+// lacks: (MEM I32 ... (MUL
 // has: (JUMPC (TSTNE I32 (REG I64
 // run: -O2 -coins:ssa=osr/dce --interpret
+// status: 0
 // run: -O2 -coins:ssa=osr/dce,ssa-no-lftr --verify-each --emit=lir
-// count 1: (MUL
 // lacks: (JUMPC (TSTNE I32 (REG I64
 // run: -O2 -coins:ssa=osr/dce,ssa-no-lftr --interpret
+// status: 0
 
 struct triple { int a, b, c; };
 

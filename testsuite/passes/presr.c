@@ -7,6 +7,7 @@
 // lacks: (MUL I32 (MEM I32 ... (INTCONST I32 222)
 // has: (MUL I32 (MEM I32 ... (INTCONST I32 333)
 // run: -O2 -coins:ssa=loopinversion/presr/sweep --interpret
+// status: 0
 
 void prefix(int *a, int n) {
     for (int i = 1; i < n; i++) a[i] = a[i - 1] + 111;

@@ -5,18 +5,21 @@
 // count 2: (INTCONST I32 13)
 // count 2: (INTCONST I32 17)
 // run: -O2 -coins:ssa=cseqp --interpret
+// status: 0
 // run: -O2 -coins:ssa=preqp --verify-each --emit=lir
 // lacks: (ADD I32 ... (MUL I32 ... (INTCONST I32 11)
 // count 2: (INTCONST I32 13)
 // count 2: (INTCONST I32 17)
 // has: (ADD I32 ... (MUL I32 ... (INTCONST I32 19)
 // run: -O2 -coins:ssa=preqp --interpret
+// status: 0
 // run: -O2 -coins:ssa=lcm --verify-each --emit=lir
 // lacks: (ADD I32 ... (MUL I32 ... (INTCONST I32 11)
 // count 2: (INTCONST I32 13)
 // count 3: (INTCONST I32 17)
 // has: (ADD I32 ... (MUL I32 ... (INTCONST I32 19)
 // run: -O2 -coins:ssa=lcm --interpret
+// status: 0
 
 int partial(int a, int c) {
     int x = 0;

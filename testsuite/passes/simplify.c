@@ -7,6 +7,7 @@
 // has: (INTCONST I32 888)
 // has: (ADD F64
 // run: -O2 -coins:ssa=simplify/sweep --interpret
+// status: 0
 
 int decided(int x, unsigned char c) {
     if (x > 10 && x < 5) return 777;

@@ -8,9 +8,10 @@
 // then: (INTCONST I32 13)
 // then: (JUMPC
 // then: (FUNCTION "load"
-// then: "v. ... (MEM I32
+// then: (SET I32 (REG I32 "v...(MEM I32
 // then: (JUMPC
 // run: -O2 -coins:ssa=pdeqp --interpret
+// status: 0
 // run: -O2 -coins:ssa=sink --verify-each --emit=lir
 // has: (FUNCTION "one"
 // then: (JUMPC
@@ -19,9 +20,10 @@
 // then: (INTCONST I32 13)
 // then: (JUMPC
 // then: (FUNCTION "load"
-// then: "v. ... (MEM I32
+// then: (SET I32 (REG I32 "v...(MEM I32
 // then: (JUMPC
 // run: -O2 -coins:ssa=sink --interpret
+// status: 0
 
 int one(int a, int c) {
     int x = a * 11;

@@ -4,6 +4,7 @@
 // count 1: FRAME A
 // has: (CONVBIT
 // run: -O2 -coins:ssa=sra --interpret
+// status: 0
 
 struct point { int x, y; double weight; };
 

@@ -4,6 +4,7 @@
 // count 1: (CALL (STATIC I64 "factorial")
 // count 2: (CALL (STATIC I64 "chain")
 // run: -O2 -coins:ssa=tailrec --interpret
+// status: 0
 
 int factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 

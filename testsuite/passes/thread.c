@@ -1,9 +1,10 @@
 // A flag that each path sets needs no test. One that a path leaves open keeps it.
 //
 // run: -O2 -coins:ssa=thread/sweep/cfg --verify-each --emit=lir
-// lacks: (JUMPC ... "flag
+// lacks: (JUMPC...flag
 // has: (JUMPC ... (INTCONST I32 77)
 // run: -O2 -coins:ssa=thread/sweep/cfg --interpret
+// status: 0
 
 int g;
 

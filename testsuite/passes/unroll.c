@@ -4,6 +4,7 @@
 // has: (EPILOGUE (0 0) (INTCONST I32 14))
 // has: (INTCONST I32 1000)
 // run: -O2 -coins:ssa=unroll/simplify/sweep/cfg --interpret
+// status: 0
 
 int few(void) {
     int s = 0;

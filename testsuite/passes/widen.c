@@ -4,6 +4,7 @@
 // lacks: (MEM I32 ... (CONVSX
 // has: (MEM I32 ... (CONVZX
 // run: -O2 -coins:ssa=widen/sweep --interpret
+// status: 0
 
 int exact(const int *a, int first, int n) {
     int s = 0;

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{CountedExit, Dominators, Loop, Loops, count_uses};
+use crate::analysis::{CountedExit, Counter, Dominators, Loop, Loops, count_uses};
 use crate::lir::{Block, Builder, Function, Inst, InstFlags, Op, Type, Value, Values};
 use crate::opt::edit::{Substitution, before_terminator};
 use crate::opt::{Context, dce, fold};
@@ -226,18 +226,18 @@ fn replace_test(
     entry: Block,
 ) -> Option<()> {
     let (mut op, ty) = (exit.test.op, function.ty(exit.test.left));
-    let bound = exit.test.right.unwrap_or_else(|| function.int(ty, 0));
+    let mut bound = exit.test.right.unwrap_or_else(|| function.int(ty, 0));
     // The bits that both sides of the test need, as signed numbers.
     let mut bits = ty.bits();
-    if let (Some(first), Some(step), Some(last)) =
-        (function.signed(exit.counter.initial), exit.counter.step.constant(function), function.signed(bound))
-    {
-        let first = if exit.test.left == exit.counter.next { first.checked_add(step)? } else { first };
-        let distance = last.checked_sub(first)?;
-        let approaches = op == Op::Ne || op == if step > 0 { Op::LtS } else { Op::GtS };
-        if approaches && distance.checked_rem(step) == Some(0) && distance.signum() == step.signum() {
-            (op, bits) = (Op::Ne, 65 - first.unsigned_abs().max(last.unsigned_abs()).leading_zeros());
-        }
+    let Counter { initial, next, step, .. } = exit.counter;
+    let approaches = |step: &i64| op == if *step > 0 { Op::LtS } else { Op::GtS };
+    // A counter that meets every value on its way can be tested for equality, which adding a base does not disturb.
+    let unit_step =
+        step.constant(function).filter(|step| step.abs() == 1).filter(approaches).filter(|_| !step.may_wrap());
+    let order = op;
+    op = if unit_step.is_some() { Op::Ne } else { op };
+    if let (Some(first), Some(last), Some(_)) = (function.signed(initial), function.signed(bound), unit_step) {
+        bits = bits.min(66 - first.unsigned_abs().max(last.unsigned_abs()).leading_zeros());
     }
     let path_to = |last: usize| {
         let steps = std::iter::successors(cycles[last].source, |&(source, _)| cycles[source].source);
@@ -250,6 +250,13 @@ fn replace_test(
         is_safe.then_some((last, path))
     };
     let (last, path) = (counter..cycles.len()).take(8 * MAX_DERIVED).find_map(path_to)?;
+    if let Some(step) = unit_step {
+        // A counter that starts beyond its bound must fail the first test.
+        let mut builder = before_terminator(function, entry);
+        let first = if exit.test.left == next { builder.binary_with_int(Op::Add, initial, step) } else { initial };
+        let enters = builder.compare(order, first, bound);
+        bound = builder.select(enters, bound, first);
+    }
     let bound = path.iter().fold(bound, |bound, step| apply(function, context, entry, step.1, bound));
     let branch = function.terminator(exit.block);
     let op = if exit.stays_if_taken { op } else { op.negated()? };
