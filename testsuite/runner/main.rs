@@ -1,6 +1,7 @@
 //! The one test runner. `docs/testing.md` describes the files that it reads and the campaigns that it runs.
 
 mod abi;
+mod algebra;
 mod build;
 #[path = "../common/mod.rs"]
 mod common;
@@ -109,7 +110,7 @@ fn main() -> common::Result<std::process::ExitCode> {
     common::require_packages(&["gcc", "binutils", "libc6-dev"]).unwrap_or_else(|error| eprintln!("{error}"));
     // The longest come first, so that no thread is left with one at the end.
     let suites =
-        [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, lists::tests, abi::tests];
+        [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, lists::tests, abi::tests, algebra::tests];
     let tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
     Ok(libtest_mimic::run(&options.libtest, tests.into_iter().flatten().collect()).exit_code())
 }
