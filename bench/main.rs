@@ -3,6 +3,7 @@
 #[path = "../testsuite/common/mod.rs"]
 mod common;
 mod lir;
+mod passes;
 
 use std::fs::File;
 use std::path::Path;
@@ -35,6 +36,9 @@ struct Options {
     /// Measure the interpreter and the reader of LIR text instead
     #[arg(long)]
     lir: bool,
+    /// Measure each pass on SQLite instead
+    #[arg(long)]
+    passes: bool,
     /// cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -64,6 +68,9 @@ type Figures = [f64; 3];
 
 fn main() -> Result {
     let options = Options::parse();
+    if options.passes {
+        return passes::report(&options);
+    }
     if options.lir {
         return lir::report(&options);
     }

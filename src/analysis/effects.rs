@@ -99,6 +99,22 @@ impl ModuleFacts {
         }
     }
 
+    /// The library's mathematical functions touch nothing but `errno`.
+    pub fn learn_library(&mut self, globals: &Globals) {
+        const NAMES: &str = "acos asin atan atan2 cbrt cos cosh erf exp exp2 expm1 fmod hypot ldexp log log10 log1p log2 pow sin sinh sqrt tan tanh";
+        let of_errno =
+            globals.alias_classes.iter().find(|(_, data)| data.name == "I32" && data.parent == AliasClass::ANY);
+        let writes = ClassSet::of(globals, of_errno.map_or(AliasClass::ANY, |found| found.0));
+        for name in NAMES.split(' ').flat_map(|name| ["", "f", "l"].map(|suffix| format!("{name}{suffix}"))) {
+            if let Some(symbol) = globals
+                .symbol_named(&name)
+                .filter(|&symbol| globals.symbols[symbol].flags.contains(SymbolFlags::LIBRARY))
+            {
+                self.effects[symbol] = Some(Effects { writes, ..Effects::CONST });
+            }
+        }
+    }
+
     pub fn is_confined(&self, object: Symbol) -> bool {
         self.confined.contains(object)
     }

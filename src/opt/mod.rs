@@ -3,6 +3,7 @@
 //! A pass is a function from a [`Function`] and a [`Context`] to its number of changes, with a row in `table.rs`. It is
 //! given a function in the form that its row asks for, without unreachable blocks, and may leave some behind.
 
+mod arguments;
 mod bytes;
 mod chains;
 mod context;

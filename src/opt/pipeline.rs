@@ -37,7 +37,8 @@ pub struct Pipeline {
 type Plan = &'static [&'static str];
 
 const BASIC_EARLY: Plan = &["prun", "sra", "simplify", "sweep", "cfg", "inline sra", "gvn", "sweep", "cfg"];
-const BASIC_LATE: Plan = &["resolve cstp", "assume", "narrow", "sweep", "cfg"];
+const BASIC_LATE: Plan =
+    &["resolve cstp", "loopinversion cfg", "hli", "widen", "assume", "ifconv", "narrow", "sweep", "cfg"];
 
 const FULL_EARLY: Plan = &[
     "prun",
@@ -62,8 +63,9 @@ const FULL_LATE: Plan = &[
     "gvn",
     "dse",
     "dce",
-    "widen",
     "cfg",
+    "idiom simplify sweep cfg",
+    "widen",
     "thread simplify sweep cfg",
     "assume",
     "chain",

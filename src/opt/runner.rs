@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::inline::{Bodies, Profile};
 use super::pipeline::{Pipeline, Step};
 use super::table::Needs;
-use super::{Context, Options, Pass, Report, count, dce, edit, numbering, sra, ssa};
+use super::{Context, Options, Pass, Report, arguments, count, dce, edit, numbering, sra, ssa};
 use crate::analysis::{CallGraph, Dominators, Loops, ModuleFacts, ObjectUsage, needed_symbols};
 use crate::lir::{
     Contents, Form, Function, Globals, InstFlags, Linkage, Module, Op, Symbol, SymbolFlags, text, verify,
@@ -22,16 +22,19 @@ pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
     if pipeline.early.iter().chain(&pipeline.late).any(|step| step.pass.name == "cnt") {
         count::prepare(module);
     }
-    if pipeline.is_interprocedural {
-        numbering::import_single_precision_variants(&mut module.globals);
-    }
     let source_order: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();
     drop_unneeded(module);
+    let mut facts = ModuleFacts::default();
+    if pipeline.is_interprocedural {
+        numbering::import_single_precision_variants(&mut module.globals);
+        facts.learn_library(&module.globals);
+        arguments::propagate(module);
+    }
     let graph = CallGraph::of_module(&module.globals, &module.functions);
     let mut unit = Unit {
         bodies: Bodies::new(&module.globals, std::mem::take(&mut module.functions), graph.recursive()),
         globals: &mut module.globals,
-        facts: ModuleFacts::default(),
+        facts,
         usages: SecondaryMap::new(),
         runner: Runner { options, report: Report::default(), optional_runs: 0 },
     };

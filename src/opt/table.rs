@@ -79,6 +79,7 @@ pub static PASSES: &[Pass] = passes! { Transform {
     "presr" SSA "Reuse array elements from earlier iterations" => loops::reuse::run,
     "widen" SSA "Give counters the address type" => loops::widen::run,
     "unroll" SSA "Unroll short counted loops completely" => loops::unroll::run,
+    "idiom" SSA "Turn loops that fill or copy into one instruction" => loops::idioms::run,
     "tailrec" SSA "Turn tail recursion into a loop" => tail_recursion::run,
 
     "thread" SSA "Bypass the branches that an edge decides" => thread::run,

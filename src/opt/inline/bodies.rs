@@ -67,6 +67,8 @@ struct Entry {
     references: Vec<Symbol>,
     /// How often code, data and the world outside mention this symbol.
     mentions: u32,
+    /// The length of the longest chain of calls that has been inlined into the body.
+    nesting: u32,
 }
 
 #[derive(Default)]
@@ -99,6 +101,14 @@ impl Bodies {
 
     pub fn mentions(&self, symbol: Symbol) -> u32 {
         self.entries[symbol].mentions
+    }
+
+    pub fn nesting(&self, symbol: Symbol) -> u32 {
+        self.entries[symbol].nesting
+    }
+
+    pub fn note_inlined(&mut self, caller: Symbol, callee: Symbol) {
+        self.entries[caller].nesting = self.nesting(caller).max(self.nesting(callee) + 1);
     }
 
     pub fn is_recursive(&self, symbol: Symbol) -> bool {

@@ -16,6 +16,8 @@ use crate::support::index::set_of;
 
 /// A caller stops growing here, so that the passes after this one stay quick.
 const MAX_CALLER_SIZE: u32 = 6000;
+/// Each level of inlining optimises the same code again, so only small callees go deeper than this.
+const MAX_NESTING: u32 = 12;
 /// How much a caller may grow through calls that leave the callee in place.
 const MIN_GROWTH_BUDGET: u32 = 600;
 /// A callee may bring this much stack however small the caller's frame is, and less into a recursive caller.
@@ -63,6 +65,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
         );
     }
     substitution.finish(function);
+    ordered.iter().for_each(|&(_, callee)| context.bodies.note_inlined(function.symbol, callee));
     ordered.len()
 }
 
@@ -116,7 +119,7 @@ impl Caller {
         };
         // A large callee that seldom runs would only make its caller save more registers on the common path.
         let is_burden = is_cold || self.stays_small || site.frequency < 0.3 && profile.size > 4 * self.size;
-        let is_wanted = growth <= limit || is_last && !is_burden;
+        let is_wanted = growth <= limit || is_last && !is_burden && context.bodies.nesting(site.callee) < MAX_NESTING;
         let has_room = growth == 0 || self.size + profile.size <= MAX_CALLER_SIZE;
         if !is_wanted || !has_room || profile.frame_bytes > self.frame_budget {
             return false;

@@ -1,6 +1,7 @@
 //! The passes on natural loops. A cycle with several entries is no loop to them, and stays as it is.
 
 pub mod hoist;
+pub mod idioms;
 pub mod osr;
 pub mod promote;
 pub mod reuse;
@@ -11,8 +12,9 @@ pub mod widen;
 use rustc_hash::FxHashSet;
 
 use super::Context;
-use crate::analysis::{Loop, Loops};
-use crate::lir::{Effect, Function, Inst, Op};
+use super::edit::{before_terminator, recompute};
+use crate::analysis::{Counter, Loop, Loops, is_invariant};
+use crate::lir::{Block, Effect, Function, Inst, Op, Value, Values};
 
 /// The instructions of a loop that may fault and that are sure to run, before anything visible, once it is entered.
 fn certain_instructions(function: &Function, context: &Context, loops: &Loops, this: Loop) -> FxHashSet<Inst> {
@@ -40,4 +42,23 @@ fn certain_instructions(function: &Function, context: &Context, loops: &Loops, t
         }
     }
     certain
+}
+
+/// Computes in the preheader what a value is in the first iteration. `Affine` has bounded its depth.
+fn first_value(
+    function: &mut Function,
+    (loops, this): (&Loops, Loop),
+    preheader: Block,
+    counter: &Counter,
+    value: Value,
+) -> Value {
+    match function.definition(value) {
+        _ if value == counter.current => counter.initial,
+        Some(inst) if !is_invariant(function, loops, this, value) => {
+            let mut args = Values::from_slice(function.args(inst));
+            args.iter_mut().for_each(|arg| *arg = first_value(function, (loops, this), preheader, counter, *arg));
+            recompute(&mut before_terminator(function, preheader), inst, &args)
+        }
+        _ => value,
+    }
 }

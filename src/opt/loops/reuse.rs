@@ -4,9 +4,9 @@
 //! Requires SSA form, and adds preheaders. The element travels from one iteration to the next in a chain of phis, which
 //! loads in the preheader start.
 
-use super::certain_instructions;
-use crate::analysis::{Affine, Aliases, Counter, EventKind, Events, Loop, Loops, is_invariant};
-use crate::lir::{Block, Function, Inst, Op, Value, Values};
+use super::{certain_instructions, first_value};
+use crate::analysis::{Affine, Aliases, Counter, EventKind, Events, Loop, Loops};
+use crate::lir::{Block, Function, Inst, Op, Values};
 use crate::opt::Context;
 use crate::opt::edit::{add_phi, add_preheaders, before_terminator, recompute};
 
@@ -104,25 +104,6 @@ fn find(
         })
     };
     (0..inside.len()).filter_map(reuse_for).collect()
-}
-
-/// Computes in the preheader what a value is in the first iteration. `Affine` has bounded its depth.
-fn first_value(
-    function: &mut Function,
-    (loops, this): (&Loops, Loop),
-    preheader: Block,
-    counter: &Counter,
-    value: Value,
-) -> Value {
-    match function.definition(value) {
-        _ if value == counter.current => counter.initial,
-        Some(inst) if !is_invariant(function, loops, this, value) => {
-            let mut args = Values::from_slice(function.args(inst));
-            args.iter_mut().for_each(|arg| *arg = first_value(function, (loops, this), preheader, counter, *arg));
-            recompute(&mut before_terminator(function, preheader), inst, &args)
-        }
-        _ => value,
-    }
 }
 
 fn replace(function: &mut Function, (loops, this): (&Loops, Loop), preheader: Block, counter: &Counter, reuse: &Reuse) {

@@ -47,6 +47,7 @@ impl Rewriter<'_> {
         let ty = self.ty(left);
         match self.as_binary(left) {
             _ if amount == 0 => Some(left),
+            _ if self.is_next_count(left) => None,
             Some((Op::Add, inner, first)) => {
                 let first = self.int(first)?;
                 let wraps = Range::may_wrap(Op::Add, ty, Range::exactly(ty, first), Range::exactly(ty, amount));
@@ -59,6 +60,12 @@ impl Rewriter<'_> {
             }
             _ => self.operand_of(Op::Not, left).filter(|_| amount == 1).map(|inner| self.unary(Op::Neg, inner)),
         }
+    }
+
+    /// Whether a value is a phi's next one. Looking through it would keep the old and the new alive together.
+    fn is_next_count(&self, value: Value) -> bool {
+        let phi = self.operands_of(Op::Add, value).and_then(|(source, _)| self.function.expression(source));
+        matches!(phi, Some((Op::Phi, args)) if args.iter().take(4).any(|&arg| arg == value))
     }
 
     /// Makes the constant of an address its outermost term, so that `a[i]` and `a[i + 1]` share a base.
@@ -82,7 +89,7 @@ impl Rewriter<'_> {
         }
         let depth = depth.checked_sub(1)?;
         match self.function.expression(term)? {
-            (Op::Add, &[_, amount]) => self.int(amount),
+            (Op::Add, &[_, amount]) => self.int(amount).filter(|_| !self.is_next_count(term)),
             (Op::Mul | Op::Shl, _) => {
                 let (inner, factor) = self.as_scaled(term)?;
                 self.displacement(inner, depth)?.checked_mul(factor)
@@ -91,7 +98,7 @@ impl Rewriter<'_> {
                 let (source, amount) = self.constant_operand_of(Op::Add, inner)?;
                 let ty = self.ty(inner);
                 let may_wrap = Range::may_wrap(Op::Add, ty, self.range(source), Range::exactly(ty, amount));
-                (self.never_wraps(inner) || !may_wrap).then_some(amount)
+                ((self.never_wraps(inner) || !may_wrap) && !self.is_next_count(inner)).then_some(amount)
             }
             _ => None,
         }
