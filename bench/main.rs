@@ -10,8 +10,10 @@ use std::path::Path;
 use std::process::Command;
 
 use clap::{Parser, ValueEnum};
+use coinsc::target::Target;
 
 use self::common::real_programs::{REAL_PROGRAMS, RealProgram};
+use self::common::toolchain;
 use self::common::{COINSC, Result, checked, require_packages};
 
 /// Measures real programs. Ratios are to the first compiler.
@@ -24,6 +26,9 @@ struct Options {
     /// The level for all compilers
     #[arg(long, default_value = "2")]
     level: String,
+    /// The machine, for gcc and coinsc
+    #[arg(long, default_value = Target::host().name, value_parser = toolchain::parse_target)]
+    target: &'static Target,
     /// More flags for coinsc
     #[arg(long, allow_hyphen_values = true, value_delimiter = ' ')]
     flags: Vec<String>,
@@ -116,9 +121,12 @@ fn compare(program: &RealProgram, options: &Options) -> Result<Vec<Figures>> {
     let (output, mut expected) = (folder.path().join("output"), None);
     for _ in 0..options.runs {
         for (compiler, [.., least]) in options.compilers.iter().zip(&mut figures) {
-            *least = measure(program.workload(&executable(compiler), ROUNDS).stdout(File::create(&output)?))?
-                .cpu_seconds
-                .min(*least);
+            *least = measure(
+                toolchain::launched(program.workload(&executable(compiler), ROUNDS), options.target)
+                    .stdout(File::create(&output)?),
+            )?
+            .cpu_seconds
+            .min(*least);
             let printed = std::fs::read(&output)?;
             if *expected.get_or_insert_with(|| printed.clone()) != printed {
                 return Err(format!("{} prints something else when {} builds it", program.name, compiler.name()).into());
@@ -135,12 +143,13 @@ impl Compiler {
 
     fn command(self, options: &Options) -> Result<Command> {
         let package = match self {
-            Self::Gcc => "gcc",
+            Self::Gcc => return toolchain::gcc(options.target),
             Self::Clang => "clang-22",
             Self::Tcc => "tcc",
             Self::Coinsc | Self::Lir2c => {
                 let mut command = Command::new(&options.coinsc);
                 command.args(&options.flags);
+                toolchain::aim(&mut command, options.target);
                 return Ok(command);
             }
         };

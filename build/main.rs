@@ -21,7 +21,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         if description.exists() {
             println!("cargo::rerun-if-changed={}", description.display());
             match tmd::compile(&fs::read_to_string(&description)?) {
-                Ok(rust) => fs::write(out.join(name).with_extension("rs"), rust)?,
+                Ok(variants) => {
+                    variants.iter().try_for_each(|(name, rust)| fs::write(out.join(name).with_extension("rs"), rust))?
+                }
                 Err(error) => println!("cargo::error={}:{}: {}", description.display(), error.line, error.message),
             }
         }

@@ -1,4 +1,4 @@
-//! The S-expressions of a description, with `foreach` expanded. Each form keeps its line for messages.
+//! The S-expressions of a description, with `variants`, `only` and `foreach` expanded. Each form keeps its line for messages.
 
 use logos::Logos;
 
@@ -63,27 +63,53 @@ pub fn read(text: &str) -> Result<Vec<Form>> {
     if !open.is_empty() {
         return Err(Error { line, message: "this list is never closed".into() });
     }
-    let mut expanded = Vec::new();
-    forms.into_iter().try_for_each(|form| expand(form, &mut expanded))?;
-    Ok(expanded)
+    Ok(forms)
 }
 
-fn expand(form: Form, out: &mut Vec<Form>) -> Result<()> {
-    let ("foreach", operands) = form.headed()? else {
-        out.push(form);
-        return Ok(());
+/// The declarations of each variant that the first form names.
+pub fn variants(forms: &[Form]) -> Result<Vec<(String, Vec<Form>)>> {
+    let Some((first, rest)) = forms.split_first() else { return Ok(Vec::new()) };
+    let ("variants", [variables, rows @ ..]) = first.headed()? else {
+        return first.fail("expected (variants VARIABLES ROW...)");
     };
-    let [variables, rows, body @ ..] = operands else { return form.fail("expected (foreach VARIABLES ROWS FORM...)") };
+    let expand_variant = |row: &Form| {
+        let ((name, values), mut expanded) = (row.headed()?, Vec::new());
+        let bindings = bind(variables, values, row)?;
+        rest.iter().try_for_each(|form| expand(form.substitute(&bindings), name, &mut expanded))?;
+        Ok((name.to_owned(), expanded))
+    };
+    rows.iter().map(expand_variant).collect()
+}
+
+fn bind<'f>(variables: &'f Form, values: &'f [Form], row: &Form) -> Result<Vec<(&'f str, &'f Form)>> {
     let names = variables.items().iter().map(Form::word).collect::<Result<Vec<_>>>()?;
-    for row in rows.list()? {
-        let values = if variables.list().is_ok() { row.list()? } else { std::slice::from_ref(row) };
-        if values.len() != names.len() {
-            return row.fail(format!("expected {} values", names.len()));
+    if values.len() != names.len() {
+        return row.fail(format!("expected {} values", names.len()));
+    }
+    let mut bindings: Vec<_> = names.into_iter().zip(values).collect();
+    // `@size` must not be read as `@s` followed by `ize`.
+    bindings.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+    Ok(bindings)
+}
+
+fn expand(form: Form, variant: &str, out: &mut Vec<Form>) -> Result<()> {
+    match form.headed()? {
+        ("only", [names, body @ ..]) => {
+            if names.items().iter().any(|name| name.word().is_ok_and(|name| name == variant)) {
+                body.iter().try_for_each(|form| expand(form.clone(), variant, out))?;
+            }
         }
-        let mut bindings: Vec<_> = names.iter().copied().zip(values).collect();
-        // `@size` must not be read as `@s` followed by `ize`.
-        bindings.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
-        body.iter().try_for_each(|form| expand(form.substitute(&bindings), out))?;
+        ("foreach", [variables, rows, body @ ..]) => {
+            for row in rows.list()? {
+                let bindings = bind(
+                    variables,
+                    if variables.list().is_ok() { row.list()? } else { std::slice::from_ref(row) },
+                    row,
+                )?;
+                body.iter().try_for_each(|form| expand(form.substitute(&bindings), variant, out))?;
+            }
+        }
+        _ => out.push(form),
     }
     Ok(())
 }
@@ -132,10 +158,26 @@ impl Form {
     }
 
     fn substitute(&self, bindings: &[(&str, &Form)]) -> Form {
+        // An inner loop's variables are its own, even where one of ours is the start of their name.
+        if let Ok(("foreach", [variables, rows, body @ ..])) = self.headed() {
+            let mut bindings = bindings.to_vec();
+            let rows = rows.substitute(&bindings);
+            bindings.extend(variables.items().iter().filter_map(|own| Some((own.word().ok()?, own))));
+            bindings.sort_by_key(|(name, _)| std::cmp::Reverse(name.len()));
+            let head = self.items()[..2].iter().cloned().chain([rows]);
+            return Form {
+                line: self.line,
+                kind: Kind::List(head.chain(body.iter().map(|form| form.substitute(&bindings))).collect()),
+            };
+        }
         let inside = |text: &str| {
-            bindings.iter().fold(text.to_owned(), |text, (name, value)| match &value.kind {
-                Kind::Word(value) | Kind::Text(value) => text.replace(name, value),
-                Kind::List(_) => text,
+            let mut parts = text.split('@');
+            let first = parts.next().unwrap_or_default().to_owned();
+            parts.fold(first, |done, part| match bindings.iter().find(|(name, _)| part.starts_with(&name[1..])) {
+                Some((name, Form { kind: Kind::Word(value) | Kind::Text(value), .. })) => {
+                    done + value + &part[name.len() - 1..]
+                }
+                _ => done + "@" + part,
             })
         };
         let kind = match &self.kind {

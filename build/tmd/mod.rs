@@ -11,9 +11,14 @@ mod tables;
 
 use form::Result;
 
-/// The Rust source for a description, or its first mistake.
-pub fn compile(text: &str) -> Result<String> {
-    let description = read_machine::read(&form::read(text)?)?;
-    coverage::check(&description)?;
-    Ok(tables::generate(&description) + &matcher::generate(&description))
+/// For each variant of a description, its name as a module and its Rust source; or the first mistake.
+pub fn compile(text: &str) -> Result<Vec<(String, String)>> {
+    let compile_variant = |(name, forms): (String, Vec<form::Form>)| {
+        let in_variant =
+            |error: form::Error| form::Error { message: format!("{} (in {name})", error.message), ..error };
+        let description = read_machine::read(&forms).map_err(in_variant)?;
+        coverage::check(&description).map_err(in_variant)?;
+        Ok((tables::identifier(&name), tables::generate(&description) + &matcher::generate(&description)))
+    };
+    form::variants(&form::read(text)?)?.into_iter().map(compile_variant).collect()
 }

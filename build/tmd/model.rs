@@ -31,12 +31,26 @@ pub struct Description {
     pub nonterminals: Vec<String>,
     pub rules: Vec<Rule>,
     pub peepholes: Vec<Peephole>,
+    /// Each register that a call renames, with its name in the callee.
+    pub window: Vec<(usize, usize)>,
+    pub units: Vec<(String, i64)>,
+    /// Fields of `Facts`, each with its value in Rust.
+    pub facts: Vec<(String, String)>,
+    pub syntax: Vec<Syntax>,
+    pub sequences: Vec<(String, Vec<Step>)>,
+}
+
+pub struct Syntax {
+    /// A kind of operand, or the parts of an address.
+    pub shape: Vec<String>,
+    pub modifiers: String,
+    /// Texts, and between them the names of fields.
+    pub pieces: Vec<String>,
 }
 
 pub struct Register {
     pub name: String,
-    pub dwarf: i64,
-    /// Its name at each width in bits.
+    /// Its name at each width in bits; its other name is at width zero.
     pub views: Vec<(i64, String)>,
     /// The registers that it is made of, or itself.
     pub units: Vec<usize>,
@@ -70,6 +84,8 @@ pub struct Instruction {
     pub template: Vec<Piece>,
     pub traits: Vec<String>,
     pub cost: i64,
+    pub latency: i64,
+    pub unit: usize,
 }
 
 pub struct Operand {
@@ -112,7 +128,8 @@ pub struct Legalisation {
 
 pub enum Action {
     Widen(String),
-    Library(String),
+    /// The routine, and the words that say how it is called.
+    Library(String, Vec<String>),
     Expand,
 }
 
@@ -139,7 +156,8 @@ pub struct Rule {
     pub pattern: Pattern,
     /// The pattern's variables, then the temporaries.
     pub variables: Vec<String>,
-    pub temporaries: Vec<String>,
+    /// Their types; nothing for a piece of the frame.
+    pub temporaries: Vec<Option<String>>,
     pub conditions: Vec<(String, Vec<Term>)>,
     pub steps: Vec<Step>,
     pub value: Option<Term>,
@@ -162,6 +180,9 @@ pub enum Term {
     Condition(usize),
     Successor(i64),
     Table,
+    Got,
+    ResultSize,
+    Pic(Box<Term>),
     Pooled(u128),
     Apply(String, Vec<Term>),
 }

@@ -6,8 +6,23 @@ use super::model::*;
 use super::read_rules;
 use crate::op::Op;
 
-const TRAITS: [&str; 8] =
-    ["sets-flags", "uses-flags", "rematerialisable", "jump", "branch", "indirect-jump", "calls", "exits"];
+const TRAITS: [&str; 12] = [
+    "sets-flags",
+    "uses-flags",
+    "rematerialisable",
+    "jump",
+    "branch",
+    "indirect-jump",
+    "calls",
+    "exits",
+    "no-access",
+    "loads",
+    "ordered",
+    "delayed",
+];
+const SHAPES: [&str; 6] = ["register", "int", "symbol", "anchor", "base", "index"];
+const FIELDS: [&str; 10] =
+    ["name", "other", "number", "negated", "symbol", "anchor", "offset", "base", "index", "scale"];
 const DEFAULT_COST: i64 = 2;
 
 pub fn read(forms: &[Form]) -> Result<Description> {
@@ -23,7 +38,19 @@ pub fn read(forms: &[Form]) -> Result<Description> {
 impl Description {
     fn declare(&mut self, form: &Form) -> Result<()> {
         match form.headed()? {
-            ("register", [name, dwarf, views @ ..]) => self.declare_register(name, dwarf, views)?,
+            ("register", [name, views @ ..]) => self.declare_register(name, views)?,
+            ("window", [outer, inner]) => self.window.push((self.register(outer)?, self.register(inner)?)),
+            ("unit", [name, count]) => self.units.push((name.word()?.into(), count.number()?)),
+            ("define", [name, value]) => {
+                let value = value
+                    .number()
+                    .map(|number| number.to_string())
+                    .or_else(|_| value.text().map(|text| format!("{:?}", text.replace("; ", "\n\t"))))?;
+                self.facts.push((name.word()?.into(), value));
+            }
+            ("syntax", [shape, modifiers, format]) => self.declare_syntax(shape, modifiers, format)?,
+            ("sequence", [name, variables, steps @ ..]) => self.declare_sequence(name, variables, steps)?,
+            ("split", [before, after @ ..]) => self.declare_peephole(std::slice::from_ref(before), after)?,
             ("class", [name, registers @ ..]) => {
                 self.classes.push(Class { name: name.word()?.into(), registers: self.registers(registers)? })
             }
@@ -53,10 +80,14 @@ impl Description {
                 self.declare_instruction(name, operands, template, attributes)?
             }
             ("widen", [to, cases @ ..]) => self.legalise(form, Action::Widen(type_name(to)?), cases)?,
-            ("library", [name, cases @ ..]) => self.legalise(form, Action::Library(name.text()?.into()), cases)?,
+            ("library", [routine, cases @ ..]) if let [name, manner @ ..] = routine.items() => {
+                let known = ["pointers".to_owned(), "truth".to_owned()];
+                let manner = manner.iter().map(|word| Ok(known[word.position_in("manner", &known)?].clone()));
+                self.legalise(form, Action::Library(name.text()?.into(), manner.collect::<Result<_>>()?), cases)?
+            }
             ("expand", cases) => self.legalise(form, Action::Expand, cases)?,
             ("rule", [goal, pattern, clauses @ ..]) => self.declare_rule(form, goal, pattern, clauses)?,
-            ("peephole", [before, after @ ..]) => self.declare_peephole(before, after)?,
+            ("peephole", [before, after @ ..]) => self.declare_peephole(before.list()?, after)?,
             (head, _) => return form.fail(format!("`{head}` is no declaration, or has the wrong operands")),
         }
         Ok(())
@@ -79,14 +110,15 @@ impl Description {
         self.register(name).map(Place::Register).or_else(|_| class().map(Place::Class))
     }
 
-    fn declare_register(&mut self, name: &Form, dwarf: &Form, clauses: &[Form]) -> Result<()> {
+    fn declare_register(&mut self, name: &Form, clauses: &[Form]) -> Result<()> {
         let units = vec![self.registers.len()];
-        let mut register = Register { name: name.word()?.into(), dwarf: dwarf.number()?, views: Vec::new(), units };
+        let mut register = Register { name: name.word()?.into(), views: Vec::new(), units };
         for clause in clauses {
             match (clause.headed()?, clause.list()?) {
                 (("overlaps", parts), _) => register.units = self.registers(parts)?,
+                (("other", [view]), _) => register.views.push((0, view.word()?.into())),
                 (_, [bits, view]) => register.views.push((bits.number()?, view.text().or(view.word())?.into())),
-                _ => return clause.fail("expected (BITS NAME) or (overlaps REGISTER...)"),
+                _ => return clause.fail("expected (BITS NAME), (other NAME) or (overlaps REGISTER...)"),
             }
         }
         if register.units.iter().any(|&unit| unit >= u64::BITS as usize) {
@@ -108,15 +140,43 @@ impl Description {
         }
         let operands = operands.list()?.iter().map(|operand| self.operand(operand)).collect::<Result<Vec<_>>>()?;
         let template = read_template(template, &operands)?;
-        let (mut traits, mut cost) = (Vec::new(), DEFAULT_COST);
+        let (mut traits, mut cost, mut latency, mut unit) = (Vec::new(), DEFAULT_COST, 1, 0);
         for attribute in attributes {
             match (attribute.word(), attribute.headed()) {
                 (Ok(name), _) if TRAITS.contains(&name) => traits.push(name.to_owned()),
                 (_, Ok(("cost", [number]))) => cost = number.number()?,
-                _ => return attribute.fail(format!("expected (cost N) or one of {}", TRAITS.join(", "))),
+                (_, Ok(("latency", [number]))) => latency = number.number()?,
+                (_, Ok(("unit", [name]))) => unit = name.position_in("unit", self.units.iter().map(|unit| &unit.0))?,
+                _ => {
+                    return attribute
+                        .fail(format!("expected (cost N), (latency N), (unit NAME) or one of {}", TRAITS.join(", ")));
+                }
             }
         }
-        self.instructions.push(Instruction { name: name.word()?.into(), operands, template, traits, cost });
+        self.instructions.push(Instruction {
+            name: name.word()?.into(),
+            operands,
+            template,
+            traits,
+            cost,
+            latency,
+            unit,
+        });
+        Ok(())
+    }
+
+    fn declare_syntax(&mut self, shape: &Form, modifiers: &Form, format: &Form) -> Result<()> {
+        let shape = shape.items().iter().map(|word| word.word().map(str::to_owned)).collect::<Result<Vec<_>>>()?;
+        let pieces: Vec<String> = format.text()?.split(['{', '}']).map(Into::into).collect();
+        let unknown_field = pieces
+            .iter()
+            .skip(1)
+            .step_by(2)
+            .find(|field| !FIELDS.contains(&field.as_str()) && field.parse::<u8>().is_err());
+        if let Some(word) = unknown_field.or(shape.iter().find(|word| !SHAPES.contains(&word.as_str()))) {
+            return format.fail(format!("`{word}` is no part of an operand"));
+        }
+        self.syntax.push(Syntax { shape, modifiers: modifiers.text()?.into(), pieces });
         Ok(())
     }
 

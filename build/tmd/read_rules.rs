@@ -80,7 +80,7 @@ impl Description {
             }
             ("temporary", [ty, names @ ..]) => {
                 for name in names {
-                    rule.temporaries.push(type_name(ty)?);
+                    rule.temporaries.push(if ty.word()? == "memory" { None } else { Some(type_name(ty)?) });
                     rule.variables.push(name.word()?.into());
                 }
             }
@@ -143,6 +143,7 @@ impl Description {
             return match form.headed()? {
                 ("successor", [position]) => Ok(Term::Successor(position.number()?)),
                 ("condition", [name]) => Ok(Term::Condition(name.position_in("condition", &self.conditions)?)),
+                ("pic", [address]) => Ok(Term::Pic(self.term(address, variables)?.into())),
                 ("pooled", [bits]) => match u128::from_str_radix(bits.word()?, 16) {
                     Ok(bits) => Ok(Term::Pooled(bits)),
                     Err(_) => bits.fail("expected hexadecimal digits"),
@@ -154,6 +155,8 @@ impl Description {
             "out" => Ok(Term::Out),
             "_" => Ok(Term::Ignored),
             "table" => Ok(Term::Table),
+            "got" => Ok(Term::Got),
+            "result-size" => Ok(Term::ResultSize),
             _ => form.number().map(Term::Int).or_else(|_| self.register(form).map(Term::Register)).or_else(|_| {
                 let name = word.split_once(':').map_or(word, |(_, name)| name);
                 let position = variables.iter().position(|known| known == name);
@@ -162,27 +165,32 @@ impl Description {
         }
     }
 
-    pub(super) fn declare_peephole(&mut self, before: &Form, after: &[Form]) -> Result<()> {
+    pub(super) fn declare_sequence(&mut self, name: &Form, variables: &Form, steps: &[Form]) -> Result<()> {
+        let variables =
+            variables.list()?.iter().map(|name| name.word().map(str::to_owned)).collect::<Result<Vec<_>>>()?;
+        let steps = steps.iter().map(|step| self.step(step, &variables, false)).collect::<Result<_>>()?;
+        self.sequences.push((name.word()?.into(), steps));
+        Ok(())
+    }
+
+    pub(super) fn declare_peephole(&mut self, before: &[Form], after: &[Form]) -> Result<()> {
         let (mut variables, mut kinds) = (Vec::new(), Vec::new());
-        for operand in before.list()?.iter().flat_map(Form::items) {
+        for operand in before.iter().flat_map(Form::items) {
             if let Some((kind, name)) = operand.word().ok().and_then(|word| word.split_once(':')) {
                 variables.push(name.to_owned());
                 kinds.push(match kind {
                     "reg" => "Register",
                     "int" => "Int",
                     "spill" => "Spill",
+                    "far" => "Far",
                     "any" => "Any",
-                    _ => return operand.fail("expected reg:, int:, spill: or any:"),
+                    _ => return operand.fail("expected reg:, int:, spill:, far: or any:"),
                 });
             }
         }
         let steps =
             |forms: &[Form]| forms.iter().map(|form| self.step(form, &variables, false)).collect::<Result<Vec<_>>>();
-        let peephole = Peephole { kinds, before: steps(before.list()?)?, after: steps(after)? };
-        if peephole.before.len() < peephole.after.len().max(1) {
-            return before.fail("a peephole matches some instructions, and gives no more than it matches");
-        }
-        self.peepholes.push(peephole);
+        self.peepholes.push(Peephole { kinds, before: steps(before)?, after: steps(after)? });
         Ok(())
     }
 }

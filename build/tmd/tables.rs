@@ -14,19 +14,31 @@ pub fn generate(description: &Description) -> String {
          use crate::lir::{{Inst, Op, Scalar, Type, Value}};
          pub struct Registers;
          impl Registers {{ {register_names} }}
-         pub struct Opcodes;
-         impl Opcodes {{ {opcode_names} }}
          pub static DESCRIPTION: Description = Description {{
              registers: {registers}, classes: {classes}, storages: {storages}, preserved: {preserved},
              stack_pointer: Reg({stack_pointer}), frame_pointer: Reg({frame_pointer}), conditions: &{conditions:?},
              constraints: {constraints}, constant_constraints: &{constant_constraints:?},
              other_registers: &{other_registers:?}, instructions: {instructions}, jump: Opcode({jump}), rules: {rules},
-             storage_of, action, label_inst, label_leaf, label_register,
+             window: {window}, units: &{units:?}, facts: Facts {{ {facts} ..Facts::DEFAULT }}, syntax: {syntax},
+             has_tail_calls: {has_tail_calls}, sequence, storage_of, action, label_inst, label_leaf, label_register,
          }};
+         fn sequence(name: Sequence) -> &'static [Step] {{ match name {{ {sequences} _ => &[] }} }}
          fn storage_of(ty: Type) -> Option<StorageId> {{ {storage_of} None }}
          fn action(op: Op, ty: Type, operand: Type) -> Action {{ {action} Action::Select }}\n",
         register_names = constants("Reg", registers.iter().map(|register| &register.name)),
-        opcode_names = constants("Opcode", instructions.iter().map(|instruction| &instruction.name)),
+        window = slice(&description.window, |(outer, inner)| format!("(Reg({outer}), Reg({inner}))")),
+        units = description.units,
+        facts = joined(&description.facts, |(name, value)| format!("{}: {value},", identifier(name))),
+        syntax = slice(&description.syntax, syntax),
+        sequences = joined(&description.sequences, |(name, steps)| format!(
+            "Sequence::{} => {},",
+            camel_case(name),
+            slice(steps, step)
+        )),
+        has_tail_calls =
+            description.rules.iter().flat_map(|rule| &rule.conditions).any(|(name, _)| name == "in-tail-position"),
+        conditions =
+            conditions.iter().map(|name| name.rsplit('.').next()).collect::<Option<Vec<_>>>().unwrap_or_default(),
         registers = slice(registers, |register| register_info(description, register)),
         classes = slice(&description.classes, |class| {
             let order = slice(&class.registers, |register| format!("Reg({register})"));
@@ -65,6 +77,28 @@ pub fn identifier(name: &str) -> String {
     name.replace(['-', '.'], "_")
 }
 
+fn camel_case(name: &str) -> String {
+    name.split('-').map(|word| word[..1].to_uppercase() + &word[1..]).collect()
+}
+
+fn syntax(Syntax { shape, modifiers, pieces }: &Syntax) -> String {
+    let [anchor, base, index] = ["anchor", "base", "index"].map(|part| shape.iter().any(|word| word == part));
+    let shape = if anchor || base || index {
+        format!("Address {{ anchor: {anchor}, base: {base}, index: {index} }}")
+    } else {
+        camel_case(&shape[0])
+    };
+    let fields =
+        slice(pieces.iter().enumerate().filter(|(_, piece)| !piece.is_empty()), |(position, piece)| {
+            match piece.parse::<u8>() {
+                _ if position % 2 == 0 => format!("Field::Text({piece:?})"),
+                Ok(bits) => format!("Field::View({})", bits / 8),
+                Err(_) => format!("Field::{}", camel_case(piece)),
+            }
+        });
+    format!("Syntax {{ shape: Shape::{shape}, modifiers: {modifiers:?}, fields: {fields} }}")
+}
+
 fn type_expression(name: &str) -> String {
     match name.strip_prefix('V').and_then(|rest| Some(rest.split_at(rest.find(['I', 'F'])?))) {
         Some((lanes, lane)) => format!("(const {{ Type::vector(Scalar::{lane}, {lanes}) }})"),
@@ -83,12 +117,11 @@ fn units(description: &Description, registers: &[usize]) -> String {
 }
 
 fn register_info(description: &Description, register: &Register) -> String {
-    let Register { name, dwarf, .. } = register;
-    let views = slice(&register.views, |(bits, name)| format!("({}, {name:?})", bits / 8));
-    format!(
-        "Register {{ name: {name:?}, dwarf: {dwarf}, views: {views}, units: {} }}",
-        units(description, &register.units)
-    )
+    let name = &register.name;
+    let views = slice(&register.views, |(bits, name)| {
+        format!("({}, {name:?})", if *bits == 0 { u8::MAX.into() } else { bits / 8 })
+    });
+    format!("Register {{ name: {name:?}, views: {views}, units: {} }}", units(description, &register.units))
 }
 
 fn storage(storage: &Storage) -> String {
@@ -107,7 +140,9 @@ fn place(place: Place) -> String {
 }
 
 fn instruction(description: &Description, opcode: usize) -> String {
-    let Instruction { name, operands, template, traits, .. } = &description.instructions[opcode];
+    let Instruction { name, operands, template, traits, latency, unit, .. } = &description.instructions[opcode];
+    let lines: usize =
+        template.iter().map(|piece| if let Piece::Text(text) = piece { text.matches('\n').count() } else { 0 }).sum();
     let operands = slice(operands, |Operand { role, place: at, bits, memory_allowed, .. }| {
         let (at, bytes) = (place(*at), bits / 8);
         format!("OperandSpec {{ role: Role::{role:?}, place: {at}, bytes: {bytes}, memory_allowed: {memory_allowed} }}")
@@ -127,7 +162,7 @@ fn instruction(description: &Description, opcode: usize) -> String {
     });
     format!(
         "Instruction {{ name: {name:?}, operands: {operands}, template: {template}, traits: Traits::empty(){traits},
-             peepholes: {peepholes} }}"
+             lines: {lines}, latency: {latency}, unit: {unit}, peepholes: {peepholes} }}"
     )
 }
 
@@ -144,7 +179,9 @@ fn rule(rule: &Rule) -> String {
     format!(
         "Rule {{ line: {}, bindings: {bindings}, temporaries: {}, steps: {}, value: {} }}",
         rule.line,
-        slice(&rule.temporaries, |name| type_expression(name)),
+        slice(&rule.temporaries, |name| name
+            .as_ref()
+            .map_or("None".into(), |name| format!("Some({})", type_expression(name)))),
         slice(&rule.steps, step),
         term(rule.value.as_ref().unwrap_or(&Term::Out)),
     )
@@ -164,6 +201,9 @@ fn term(shown: &Term) -> String {
         Term::Condition(condition) => format!("Term::Condition(Condition({condition}))"),
         Term::Successor(position) => format!("Term::Successor({position})"),
         Term::Table => "Term::Table".into(),
+        Term::Got => "Term::Got".into(),
+        Term::ResultSize => "Term::ResultSize".into(),
+        Term::Pic(address) => format!("Term::Pic(&{})", term(address)),
         Term::Pooled(bits) => format!("Term::Pooled(&{bits:#x})"),
         Term::Apply(name, terms) => format!("Term::Apply(hooks::{}, {})", identifier(name), slice(terms, term)),
     }
@@ -175,7 +215,10 @@ fn action(description: &Description) -> String {
         let declared = joined(description.actions.iter().filter(|entry| entry.ops.contains(&op)), |entry| {
             let action = match &entry.action {
                 Action::Widen(ty) => format!("Widen({})", type_expression(ty)),
-                Action::Library(name) => format!("Library({name:?})"),
+                Action::Library(name, manner) => {
+                    let [pointers, truth] = ["pointers", "truth"].map(|word| manner.iter().any(|given| given == word));
+                    format!("Library(&Routine {{ name: {name:?}, takes_pointers: {pointers}, gives_truth: {truth} }})")
+                }
                 Action::Expand => "Expand".into(),
             };
             let (result, operand) = (type_test("ty", &entry.types), type_test("operand", &entry.operand_types));

@@ -8,13 +8,13 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::machine::{Convention, Location, Part, Passing};
 use super::machine_code::Reg;
+use super::port::{Convention, Location, Part, Passing, Side};
 use super::{Lowering, Result, refuse};
 use crate::lir::{
     Access, Builder, Detail, Extension, Function, Inst, Op, Param, Signature, Type, Value, ValueKind, Values,
 };
-use crate::target::{Endian, VaList};
+use crate::target::Endian;
 
 /// By call and prologue. Instructions keep their indices until selection.
 #[derive(Default)]
@@ -31,6 +31,8 @@ pub struct Placement {
     pub args: SmallVec<[Location; 6]>,
     pub results: SmallVec<[Location; 2]>,
     pub stack_bytes: u32,
+    /// That of a result by reference.
+    pub result_size: Option<u32>,
 }
 
 /// Scalars on their way into or out of a function.
@@ -55,7 +57,7 @@ impl Flat {
 impl Lowering<'_> {
     /// Returns whether it made loads, stores or wide arithmetic that are worth cleaning up.
     pub(super) fn lower_abi(&mut self, function: &mut Function) -> Result<bool> {
-        let description = self.machine.description();
+        let description = self.port.description;
         let is_compound = |param: &Param| param.scalar_type().and_then(description.storage_of).is_none();
         let has_compound = |signature: &Signature| signature.params.iter().chain(&signature.results).any(is_compound);
         let mut exposed = has_compound(&function.signature);
@@ -80,8 +82,8 @@ impl Lowering<'_> {
         Ok(exposed)
     }
 
-    fn convention(&self, function: &Function, inst: Inst, signature: &Signature) -> Result<Convention> {
-        match self.machine.convention(signature) {
+    fn convention(&self, function: &Function, inst: Inst, signature: &Signature, side: Side) -> Result<Convention> {
+        match (self.port.convention)(signature, side) {
             Some(convention) => Ok(convention),
             None => refuse(function.location(inst), "this machine cannot return so many results"),
         }
@@ -106,7 +108,7 @@ impl Lowering<'_> {
 
     fn lower_call(&mut self, function: &mut Function, call: Inst) -> Result<()> {
         let signature = function.call_signature(call).clone();
-        let convention = self.convention(function, call, &signature)?;
+        let convention = self.convention(function, call, &signature, Side::Caller)?;
         let (operands, old_results) =
             (Values::from_slice(function.args(call)), Values::from_slice(function.results(call)));
         let destination = signature.aggregate_result().map(|_| operands[operands.len() - 1]);
@@ -132,7 +134,11 @@ impl Lowering<'_> {
         for (position, (param, passing)) in signature.results.iter().zip(&convention.results).enumerate() {
             let target = destination.unwrap_or_else(|| old_results[position]);
             match passing {
-                Passing::ByReference(location, _) => _ = args.push(target, *location),
+                Passing::ByReference(location) if destination.is_some() => _ = args.push(target, *location),
+                Passing::ByReference(location) => {
+                    let address = args.push(self.temporary(&mut builder, param), *location);
+                    self.read_whole(&mut builder, param, target, address);
+                }
                 _ => self.receive(&mut builder, param, passing, target, &mut results),
             }
         }
@@ -149,15 +155,17 @@ impl Lowering<'_> {
             function.set_detail(call, Detail::Signature(Arc::new(flat)));
         }
         let results = results.locations.into_iter().collect();
-        self.placements
-            .calls
-            .insert(call, Placement { args: args.locations, results, stack_bytes: convention.stack_bytes });
+        let (stack_bytes, result_size) = (
+            convention.stack_bytes.max(self.port.description.facts.least_outgoing),
+            result_size(&signature, &convention),
+        );
+        self.placements.calls.insert(call, Placement { args: args.locations, results, stack_bytes, result_size });
         Ok(())
     }
 
     fn lower_own(&mut self, function: &mut Function, returns: &[Inst], starts: &[Inst]) -> Result<()> {
         let (signature, prologue) = (function.signature.clone(), function.prologue());
-        let convention = self.convention(function, prologue, &signature)?;
+        let convention = self.convention(function, prologue, &signature, Side::Callee)?;
         let mut scalars = Values::from_slice(function.results(prologue)).into_iter();
         let mut aggregates = Values::from_slice(function.args(prologue)).into_iter();
         let (mut params, mut kept_slots, mut kept_params) = (Flat::default(), Values::new(), Vec::new());
@@ -167,9 +175,8 @@ impl Lowering<'_> {
             let target = target.expect("the prologue matches the signature");
             match (passing, builder.kind(target)) {
                 (&Passing::OnStack(offset), ValueKind::Frame(slot, 0))
-                    if param.aggregate().is_some_and(|aggregate| {
-                        builder.slots[slot].align <= aggregate.align.max(builder.address_type.bytes())
-                    }) =>
+                    if offset % builder.slots[slot].align == 0
+                        && builder.slots[slot].align <= convention.stack_align =>
                 {
                     self.placements.stack_aggregates.push(offset);
                     kept_slots.push(target);
@@ -179,17 +186,17 @@ impl Lowering<'_> {
             }
         }
         let reference = match convention.results.first() {
-            Some(&Passing::ByReference(location, register)) => {
-                Some((params.push(function.new_register(function.address_type), location), register))
+            Some(&Passing::ByReference(location)) => {
+                Some(params.push(function.new_register(function.address_type), location))
+                    .zip(convention.returned_reference)
             }
             _ => None,
         };
         if !starts.is_empty() {
-            let parts = self.machine.unnamed_arguments(&signature);
+            let parts = self.unnamed_arguments(&convention);
             let unnamed: Values =
                 parts.iter().map(|part| params.push(function.new_register(part.ty), part.location)).collect();
-            self.machine.start_varargs(function, &signature, &unnamed, starts);
-            starts.iter().for_each(|&start| function.remove(start));
+            self.start_varargs(function, &parts, &unnamed, starts);
         }
         function.set_args(prologue, &kept_slots);
         set_results(function, prologue, &params.values);
@@ -202,8 +209,16 @@ impl Lowering<'_> {
         flat_params.extend(kept_params);
         function.signature =
             Arc::new(Signature { params: flat_params, results: results.params(function), variadic_after: None });
-        let results = results.locations.into_iter().collect();
-        self.placements.own = Placement { args: params.locations, results, stack_bytes: convention.stack_bytes };
+        let in_callee = |location| match location {
+            Location::Register(register) => Location::Register(self.port.description.in_callee(register)),
+            _ => location,
+        };
+        self.placements.own = Placement {
+            args: params.locations.into_iter().map(in_callee).collect(),
+            results: results.locations.into_iter().map(in_callee).collect(),
+            stack_bytes: convention.stack_bytes,
+            result_size: result_size(&signature, &convention),
+        };
         Ok(())
     }
 
@@ -221,7 +236,7 @@ impl Lowering<'_> {
         for ((param, passing), value) in signature.results.iter().zip(&convention.results).zip(operands) {
             match reference {
                 Some((address, register)) => {
-                    write_whole(&mut builder, param, address, value);
+                    self.write_whole(&mut builder, param, address, value);
                     results.push(address, Location::Register(register));
                 }
                 None => self.send(&mut builder, param, passing, value, &mut results),
@@ -238,15 +253,27 @@ impl Lowering<'_> {
             Passing::OnStack(offset) => {
                 let stack = builder.compute(Op::StackSave, builder.address_type, &[]);
                 let address = builder.offset(stack, (*offset).into());
-                return write_whole(builder, param, address, value);
+                let copy = self.write_whole(builder, param, address, value);
+                let access = builder.access(copy).at_offset((*offset).into());
+                // A call of `memcpy` could overwrite what is on the stack, and a volatile copy needs none.
+                let volatile = self.extent(param).0 > 64 && self.port.saved_banks.is_empty();
+                return builder.set_detail(copy, Detail::Access(Access { volatile, ..access }));
             }
-            Passing::ByReference(..) => unreachable!("only results go by reference"),
+            Passing::ByReference(location) => {
+                let copy = flat.push(self.temporary(builder, param), *location);
+                self.write_whole(builder, param, copy, value);
+                return;
+            }
         };
-        let (size, access) = extent(param);
+        let (size, access) = self.extent(param);
         let address = match *param {
             Param::Aggregate(_) => value,
+            Param::Scalar { ty, .. } if is_wider_float(ty, parts) => {
+                flat.push(builder.convert(Op::FloatExtend, parts[0].ty, value), parts[0].location);
+                return;
+            }
             Param::Scalar { ty, extension, .. } if ty.is_int() || is_whole(ty, parts) => {
-                let extend = if extension == Extension::Signed { Op::SignExtend } else { Op::ZeroExtend };
+                let extend = if extension == Extension::Unsigned { Op::ZeroExtend } else { Op::SignExtend };
                 for part in parts {
                     let shifted = shift(builder, Op::ShrU, value, self.shift_of(part.offset, part.ty.bytes(), size));
                     flat.push(builder.resize(extend, part.ty, shifted), part.location);
@@ -254,7 +281,7 @@ impl Lowering<'_> {
                 return;
             }
             Param::Scalar { .. } => {
-                let address = temporary(builder, param);
+                let address = self.temporary(builder, param);
                 builder.store(address, value, access);
                 address
             }
@@ -274,20 +301,28 @@ impl Lowering<'_> {
 
     /// Puts a scalar together in the register `target`, or an aggregate at the address `target`.
     fn receive(&self, builder: &mut Builder, param: &Param, passing: &Passing, target: Value, flat: &mut Flat) {
-        let (size, access) = extent(param);
+        let (size, access) = self.extent(param);
         let parts = match passing {
             Passing::Parts(parts) => parts,
             Passing::OnStack(offset) => {
                 let address =
                     flat.push(builder.function.new_register(builder.address_type), Location::StackAddress(*offset));
-                return read_whole(builder, param, target, address);
+                return self.read_whole(builder, param, target, address);
             }
-            Passing::ByReference(..) => unreachable!("the caller handles a result by reference"),
+            Passing::ByReference(location) => {
+                let address = flat.push(builder.function.new_register(builder.address_type), *location);
+                return self.read_whole(builder, param, target, address);
+            }
         };
         let address = match param.scalar_type() {
             None => target,
             Some(ty) if is_whole(ty, parts) => {
                 flat.push(target, parts[0].location);
+                return;
+            }
+            Some(ty) if is_wider_float(ty, parts) => {
+                let wide = flat.push(builder.new_register(parts[0].ty), parts[0].location);
+                builder.emit(Op::FloatTruncate, ty, &[wide], &[target], Detail::None);
                 return;
             }
             Some(ty) if ty.is_int() => {
@@ -301,7 +336,7 @@ impl Lowering<'_> {
                 builder.copy(target, joined.expect("a scalar has a part"));
                 return;
             }
-            Some(_) => temporary(builder, param),
+            Some(_) => self.temporary(builder, param),
         };
         for part in parts {
             let value = flat.push(builder.new_register(part.ty), part.location);
@@ -313,7 +348,7 @@ impl Lowering<'_> {
             }
         }
         if param.scalar_type().is_some() {
-            read_whole(builder, param, target, address);
+            self.read_whole(builder, param, target, address);
         }
     }
 
@@ -325,32 +360,45 @@ impl Lowering<'_> {
         }
     }
 
-    fn lower_va_list_use(&self, function: &mut Function, inst: Inst) {
-        let args = Values::from_slice(function.args(inst));
-        let mut builder = Builder::before(function, inst);
-        if builder.op(inst) == Op::VaCopy {
-            let pointer = self.globals.target.pointer_bytes;
-            let size =
-                if let VaList::Record(layout) = self.globals.target.va_list { layout.size } else { pointer.into() };
-            builder.copy_memory(args[0], args[1], size, Access::aligned(pointer));
-            return function.remove(inst);
-        }
-        let param = builder.va_arg_param(inst).clone();
-        let pieces = self.machine.next_vararg(&mut builder, args[0], &param);
-        let (mut end, access) = extent(&param);
-        for &(offset, address) in pieces.iter().rev() {
-            if param.aggregate().is_some() {
-                let destination = builder.offset(args[1], offset.into());
-                let align = access.at_offset(offset.into()).align.min(self.globals.target.pointer_bytes);
-                builder.copy_memory(destination, address, end - u64::from(offset), Access::aligned(align));
-                end = offset.into();
-            } else {
-                let result = builder.result(inst);
-                read_whole(&mut builder, &param, result, address);
+    /// The size of a parameter in memory, and how it is accessed there.
+    fn extent(&self, param: &Param) -> (u64, Access) {
+        match param {
+            Param::Scalar { ty, .. } => {
+                (ty.bytes().into(), Access::aligned(ty.natural_align().min(self.globals.target.max_align)))
             }
+            Param::Aggregate(aggregate) => (aggregate.size, Access::aligned(aggregate.align)),
         }
-        function.remove(inst);
     }
+
+    pub(super) fn temporary(&self, builder: &mut Builder, param: &Param) -> Value {
+        let (size, access) = self.extent(param);
+        let slot = builder.new_slot(size, access.align);
+        builder.frame_address(slot, 0)
+    }
+
+    pub(super) fn write_whole(&self, builder: &mut Builder, param: &Param, address: Value, value: Value) -> Inst {
+        let (size, access) = self.extent(param);
+        match param {
+            Param::Scalar { .. } => builder.store(address, value, access),
+            Param::Aggregate(_) => builder.copy_memory(address, value, size, access),
+        }
+    }
+
+    pub(super) fn read_whole(&self, builder: &mut Builder, param: &Param, target: Value, address: Value) {
+        let (size, access) = self.extent(param);
+        match *param {
+            Param::Scalar { ty, .. } => builder.emit(Op::Load, ty, &[address], &[target], Detail::Access(access)),
+            Param::Aggregate(_) => builder.copy_memory(target, address, size, access),
+        };
+    }
+}
+
+fn result_size(signature: &Signature, convention: &Convention) -> Option<u32> {
+    matches!(convention.results[..], [Passing::ByReference(_)]).then(|| super::port::extent(&signature.results[0]).0)
+}
+
+fn is_wider_float(ty: Type, parts: &[Part]) -> bool {
+    matches!(parts, [part] if ty.is_float() && part.ty.is_float() && part.ty > ty)
 }
 
 fn set_results(function: &mut Function, inst: Inst, results: &[Value]) {
@@ -360,36 +408,6 @@ fn set_results(function: &mut Function, inst: Inst, results: &[Value]) {
 
 fn is_whole(ty: Type, parts: &[Part]) -> bool {
     matches!(parts, [part] if part.ty == ty)
-}
-
-/// The size of a parameter in memory, and how it is accessed there.
-fn extent(param: &Param) -> (u64, Access) {
-    match param {
-        Param::Scalar { ty, .. } => (ty.bytes().into(), Access::aligned(ty.natural_align())),
-        Param::Aggregate(aggregate) => (aggregate.size, Access::aligned(aggregate.align)),
-    }
-}
-
-fn temporary(builder: &mut Builder, param: &Param) -> Value {
-    let (size, access) = extent(param);
-    let slot = builder.new_slot(size, access.align);
-    builder.frame_address(slot, 0)
-}
-
-fn write_whole(builder: &mut Builder, param: &Param, address: Value, value: Value) {
-    let (size, access) = extent(param);
-    match param {
-        Param::Scalar { .. } => builder.store(address, value, access),
-        Param::Aggregate(_) => builder.copy_memory(address, value, size, access),
-    };
-}
-
-fn read_whole(builder: &mut Builder, param: &Param, target: Value, address: Value) {
-    let (size, access) = extent(param);
-    match *param {
-        Param::Scalar { ty, .. } => builder.emit(Op::Load, ty, &[address], &[target], Detail::Access(access)),
-        Param::Aggregate(_) => builder.copy_memory(target, address, size, access),
-    };
 }
 
 /// The accesses, by offset within a part, that cover what is left of a whole of `size` bytes and no more.

@@ -1,5 +1,5 @@
 //! What the build script makes of a `.tmd` machine description. The back end knows a machine only through these
-//! tables and through [`super::machine::Machine`].
+//! tables and through its [`super::port::Port`].
 
 use super::machine_code::{Condition, Opcode, Operand, Reg, RegisterSet, Role};
 use super::select::{Matcher, State};
@@ -22,6 +22,15 @@ pub struct Description {
     pub other_registers: &'static [&'static str],
     pub instructions: &'static [Instruction],
     pub jump: Opcode,
+    /// On a machine with register windows, each register that a call renames, with its name in the callee.
+    pub window: &'static [(Reg, Reg)],
+    /// The pipeline's kinds of unit, each with how many there are.
+    pub units: &'static [(&'static str, u8)],
+    pub facts: Facts,
+    pub syntax: &'static [Syntax],
+    pub has_tail_calls: bool,
+    /// Empty where the machine needs no code.
+    pub sequence: fn(Sequence) -> &'static [Step],
     pub rules: &'static [Rule],
     /// A type without a storage is split by the legaliser.
     pub storage_of: fn(Type) -> Option<StorageId>,
@@ -33,9 +42,124 @@ pub struct Description {
     pub label_register: fn(Type, &mut State),
 }
 
+/// What a description can `define`.
+pub struct Facts {
+    /// What a call pushes.
+    pub return_address_bytes: u32,
+    /// The space below the stack pointer that a function without calls may use.
+    pub red_zone: u32,
+    /// The space above the stack pointer that every frame keeps for its callees.
+    pub least_outgoing: u32,
+    /// What the stack and frame pointers lack of the addresses that they stand for.
+    pub stack_bias: i32,
+    /// Where each frame starts with its caller's frame address: the offset of the return address. Otherwise zero.
+    pub frame_chain: i64,
+    /// The width of the signed offset of an address.
+    pub offset_bits: u32,
+    /// Rules see symbols only with offsets of this many bits.
+    pub symbol_offset_bits: u32,
+    pub issue_width: u32,
+    /// The first lines of every file.
+    pub preamble: &'static str,
+    /// The offset of thread-local `SYMBOL` in its module's block.
+    pub thread_offset: &'static str,
+    /// Lines of inline assembly that put `CONDITION` in operand `NUMBER`, for the constraint `@cc`.
+    pub flag_output: &'static str,
+}
+
+impl Facts {
+    pub const DEFAULT: Facts = Facts {
+        return_address_bytes: 0,
+        red_zone: 0,
+        least_outgoing: 0,
+        stack_bias: 0,
+        frame_chain: 0,
+        offset_bits: 32,
+        symbol_offset_bits: 27,
+        issue_width: 1,
+        preamble: "",
+        thread_offset: "",
+        flag_output: "",
+    };
+}
+
+/// The code that the back end asks for by name. Each comment lists the operands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sequence {
+    /// `depth`: sets up the frame pointer, that far below the caller's stack pointer.
+    Link,
+    /// `depth`: undoes that, leaving the stack pointer at this depth.
+    Unlink,
+    /// `register`
+    Save,
+    /// `register`
+    Restore,
+    /// `bytes`
+    Grow,
+    /// `bytes`
+    Shrink,
+    /// `address`: sets the stack pointer.
+    Reset,
+    /// `register, depth`: tells the unwinder how far below the caller's stack pointer the register points.
+    NoteBase,
+    /// `depth`
+    NoteDepth,
+    /// `register, depth`
+    NoteSaved,
+    /// `register`
+    NoteUnsaved,
+    /// `address`
+    SetGuard,
+    /// `address`
+    CheckGuard,
+    /// `register`: puts the address of the global offset table in it.
+    FindGot,
+    /// `register, number, label`: sets the register and jumps, to end each way out of an `asm goto`.
+    LeaveAsm,
+    /// What does nothing in a delay slot.
+    FillSlot,
+}
+
+/// How operands of one shape are printed under any of some modifiers, of which `_` stands for none.
+pub struct Syntax {
+    pub shape: Shape,
+    pub modifiers: &'static str,
+    pub fields: &'static [Field],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Shape {
+    Register,
+    Int,
+    Symbol,
+    Address { anchor: bool, base: bool, index: bool },
+}
+
+pub enum Field {
+    Text(&'static str),
+    /// A register's name at the size of its operand.
+    Name,
+    /// Its name at this many bytes.
+    View(u8),
+    Other,
+    Number,
+    Negated,
+    Symbol,
+    /// With the offset.
+    Anchor,
+    Offset,
+    Base,
+    Index,
+    Scale,
+}
+
+impl Register {
+    /// The size under which `views` lists a register's other name, such as that of its second half.
+    pub const OTHER_NAME: u8 = u8::MAX;
+}
+
 pub struct Register {
     pub name: &'static str,
-    pub dwarf: u16,
     /// Its names at other sizes in bytes.
     pub views: &'static [(u8, &'static str)],
     /// Two registers overlap where their units do.
@@ -75,6 +199,12 @@ pub struct Instruction {
     pub operands: &'static [OperandSpec],
     pub template: &'static [TemplatePiece],
     pub traits: Traits,
+    /// How many lines of assembly it is.
+    pub lines: u8,
+    /// The cycles until its results can be used.
+    pub latency: u8,
+    /// A position in the description's units.
+    pub unit: u8,
     /// Those whose last instruction is this one.
     pub peepholes: &'static [Peephole],
 }
@@ -96,7 +226,7 @@ pub enum TemplatePiece {
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub struct Traits: u8 {
+    pub struct Traits: u16 {
         const SETS_FLAGS = 1 << 0;
         const USES_FLAGS = 1 << 1;
         /// With constant operands it may be repeated anywhere in place of a reload. It writes its first operand.
@@ -110,6 +240,14 @@ bitflags::bitflags! {
         const CALLS = 1 << 6;
         /// It leaves the function, so the frame is taken down before it.
         const EXITS = 1 << 7;
+        /// Its address operand is only computed.
+        const NO_ACCESS = 1 << 8;
+        /// It only reads at its address operand.
+        const LOADS = 1 << 9;
+        /// It touches state that its operands do not show, so it keeps its order with others and with memory accesses.
+        const ORDERED = 1 << 10;
+        /// The next instruction runs before its jump takes effect.
+        const DELAYED = 1 << 11;
     }
 }
 
@@ -119,11 +257,21 @@ pub enum Action {
     Select,
     /// Compute its integer side in this type.
     Widen(Type),
-    Library(&'static str),
+    Library(&'static Routine),
     /// Build it from simpler operators.
     Expand,
     /// Compute it lane by lane.
     Scalarise,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Routine {
+    pub name: &'static str,
+    /// Floats that no register holds go by address, and the address for such a result comes first.
+    pub takes_pointers: bool,
+    /// A routine for a test returns whether it holds. Otherwise it returns a number that stands to zero as its first
+    /// argument does to its second.
+    pub gives_truth: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,8 +287,8 @@ pub struct Rule {
     /// Its line in the description.
     pub line: u32,
     pub bindings: &'static [Binding],
-    /// Numbered after the bindings.
-    pub temporaries: &'static [Type],
+    /// Numbered after the bindings. One without a type is 16 bytes of the frame.
+    pub temporaries: &'static [Option<Type>],
     pub steps: &'static [Step],
     pub value: Term,
 }
@@ -168,6 +316,12 @@ pub enum Term {
     Successor(u32),
     /// The address of the switch's jump table.
     Table,
+    /// The register that holds the address of the global offset table.
+    Got,
+    /// An address as position-independent code reaches it: from that register, on a machine that has one.
+    Pic(&'static Term),
+    /// The size of the call's result in memory.
+    ResultSize,
     /// The address of these 128 bits.
     Pooled(&'static u128),
     Apply(fn(&[Operand]) -> Operand, &'static [Term]),
@@ -185,6 +339,8 @@ pub enum OperandKind {
     Register,
     Int,
     Spill,
+    /// A number, or the offset of an address, that is wider than the machine's offsets.
+    Far,
     Any,
 }
 
@@ -220,6 +376,11 @@ impl Description {
 
     pub fn lives_in_frame(&self, ty: Type) -> bool {
         self.class(self.storage(self.storage_for(ty)).class).order.is_empty()
+    }
+
+    /// The name that a register of the caller has in the callee.
+    pub fn in_callee(&self, register: Reg) -> Reg {
+        self.window.iter().find(|pair| pair.0 == register).map_or(register, |pair| pair.1)
     }
 
     /// The registers that a call may change.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
-use super::description::{ClassId, Description, OperandSpec, StorageId, Traits};
+use super::description::{ClassId, Description, OperandSpec, Sequence, Step, StorageId, Traits};
 use crate::lir::{Block, Cases, InlineAsm, Label, Location, Slot, Symbol, Variable};
 use crate::support::graph::Loop;
 use crate::support::index::{PackedOption, PrimaryMap};
@@ -146,6 +146,8 @@ pub enum Operand {
     Storage(StorageId),
     /// A position in [`MachineFunction::asms`].
     Asm(u32),
+    /// A label after an `asm goto`, by the statement's number and its own.
+    AsmExit(u32, u32),
     /// In place of a spill slot: the value is made again by this instruction.
     Rematerialised(MachineInst),
 }
@@ -343,6 +345,28 @@ impl MachineFunction {
         self.new_raw_inst(Opcode::COPY, &operands, location)
     }
 
+    pub fn instantiate(
+        &mut self,
+        steps: &[Step],
+        variables: &[Operand],
+        location: PackedOption<Location>,
+    ) -> SmallVec<[MachineInst; 2]> {
+        let instantiate = |step: &Step| {
+            let operands: SmallVec<[Operand; 4]> = step.terms.iter().map(|term| term.evaluate(variables)).collect();
+            self.new_inst(step.opcode, &operands, location)
+        };
+        steps.iter().map(instantiate).collect()
+    }
+
+    pub fn sequence(
+        &mut self,
+        name: Sequence,
+        operands: &[Operand],
+        location: PackedOption<Location>,
+    ) -> SmallVec<[MachineInst; 2]> {
+        self.instantiate((self.description.sequence)(name), operands, location)
+    }
+
     pub fn new_jump(&mut self) -> MachineInst {
         self.new_raw_inst(self.description.jump, &[Operand::Successor(0)], None.into())
     }
@@ -367,7 +391,11 @@ impl MachineFunction {
             Operand::Address(address) => !spec.memory_allowed && address.base.or(address.index).is_none(),
             _ => matches!(operand, Operand::Int(_) | Operand::Symbol(..)),
         };
+        // No code changes the scalars that arrive on the stack.
+        let is_incoming =
+            matches!(self.operands(inst), [_, Operand::Address(Address { anchor: Anchor::Incoming, .. }), _]);
         inst.opcode == Opcode::UNDEFINED
+            || inst.opcode == Opcode::COPY && is_incoming
             || self.has_trait(inst, Traits::REMATERIALISABLE)
                 && self.operands(inst).iter().zip(specs).skip(1).all(is_constant)
     }

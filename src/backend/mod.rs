@@ -6,21 +6,23 @@
 
 mod abi;
 mod allocate;
+mod delay_slots;
 pub mod description;
-pub mod emit;
+mod emit;
 mod expand;
-pub mod frame;
+mod frame;
 mod layout;
 mod legalise;
-pub mod machine;
 pub mod machine_code;
 mod parallel_copy;
 mod peephole;
+pub mod port;
 pub mod select;
+mod varargs;
 
 use crate::lir::{Function, Globals, Linkage, Location, Module};
 use crate::targets;
-use machine::Machine;
+use port::Port;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -70,7 +72,7 @@ fn refuse<T>(location: Option<Location>, message: impl Into<String>) -> Result<T
 
 /// What the LIR stages share while they work on one function.
 struct Lowering<'a> {
-    machine: &'static dyn Machine,
+    port: &'static Port,
     globals: &'a mut Globals,
     options: &'a Options,
     placements: abi::Placements,
@@ -79,15 +81,15 @@ struct Lowering<'a> {
 /// The module as assembly text.
 pub fn compile(module: Module, options: &Options) -> std::result::Result<Vec<u8>, Error> {
     let Module { mut globals, functions } = module;
-    let machine = targets::machine_for(globals.target);
-    let mut assembly = emit::Assembly::new(machine, &globals, options);
+    let port = targets::port_for(globals.target);
+    let mut assembly = emit::Assembly::new(port.description, &globals, options);
     for function in functions {
         if globals.symbols[function.symbol].linkage == Linkage::Imported {
             continue;
         }
         let fallback = function.location(function.prologue());
         if let Err(Refusal { location, message }) =
-            compile_function(function, machine, &mut globals, options, &mut assembly)
+            compile_function(function, port, &mut globals, options, &mut assembly)
         {
             let position = location.or(fallback).map_or(globals.name.clone(), |location| {
                 let at = globals.locations[location];
@@ -101,7 +103,7 @@ pub fn compile(module: Module, options: &Options) -> std::result::Result<Vec<u8>
 
 fn compile_function(
     mut function: Function,
-    machine: &'static dyn Machine,
+    port: &'static Port,
     globals: &mut Globals,
     options: &Options,
     assembly: &mut emit::Assembly,
@@ -110,14 +112,15 @@ fn compile_function(
         assembly.sites.assign(&mut function, globals);
     }
     let is_guarded = frame::needs_guard(&function, globals, options.stack_protector);
-    let mut lowering = Lowering { machine, globals, options, placements: abi::Placements::default() };
+    let mut lowering = Lowering { port, globals, options, placements: abi::Placements::default() };
     lowering.lower(&mut function)?;
     let placements = lowering.placements;
-    let mut code = select::select(&mut function, machine.description(), globals, &placements, options, is_guarded)?;
+    let mut code = select::select(&mut function, port.description, globals, &placements, options, is_guarded)?;
     allocate::allocate(&mut code, options)?;
+    let frame = frame::build(&mut code, globals.target, options, is_guarded)?;
     peephole::run(&mut code);
-    let frame = frame::build(&mut code, machine, globals.target, options, is_guarded)?;
     layout::arrange(&mut code, options);
+    delay_slots::fill(&mut code, options.optimise);
     assembly.function(&mut code, &frame, globals)
 }
 

@@ -1,4 +1,4 @@
-//! Applies the description's peepholes to allocated code.
+//! Applies the description's peepholes and splits to allocated code, whose frame has been laid out.
 
 use smallvec::SmallVec;
 
@@ -10,31 +10,21 @@ type Variables = SmallVec<[Option<Operand>; 4]>;
 pub fn run(code: &mut MachineFunction) {
     for position in 0..code.order.len() {
         let block = code.order[position];
-        let mut insts = std::mem::take(&mut code.blocks[block].insts);
-        // What has been looked at is compacted in place, before `done`.
-        let mut done = 0;
-        for next in 1..=insts.len() {
-            insts[done] = insts[next - 1];
-            done += 1;
-            for peephole in code.description.instruction(insts[done - 1].opcode).peepholes {
-                let Some(start) = done.checked_sub(peephole.before.len()) else { continue };
-                let Some(variables) = bind(code, peephole, &insts[start..done]) else { continue };
-                if changes_flags(code, peephole) && are_flags_live(code, &insts[next..]) {
-                    continue;
+        let insts = std::mem::take(&mut code.blocks[block].insts);
+        let mut done = Vec::with_capacity(insts.len());
+        for (position, &inst) in insts.iter().enumerate() {
+            done.push(inst);
+            for peephole in code.description.instruction(inst.opcode).peepholes {
+                let Some(start) = done.len().checked_sub(peephole.before.len()) else { continue };
+                let Some(variables) = bind(code, peephole, &done[start..]) else { continue };
+                if !(changes_flags(code, peephole) && are_flags_live(code, &insts[position + 1..])) {
+                    done.truncate(start);
+                    done.extend(code.instantiate(peephole.after, &variables, inst.location));
+                    break;
                 }
-                let location = insts[done - 1].location;
-                done = start;
-                for step in peephole.after {
-                    let operands: SmallVec<[Operand; 4]> =
-                        step.terms.iter().map(|term| term.evaluate(&variables)).collect();
-                    insts[done] = code.new_inst(step.opcode, &operands, location);
-                    done += 1;
-                }
-                break;
             }
         }
-        insts.truncate(done);
-        code.blocks[block].insts = insts;
+        code.blocks[block].insts = done;
     }
 }
 
@@ -51,7 +41,7 @@ fn bind(code: &MachineFunction, peephole: &Peephole, insts: &[MachineInst]) -> O
                     None => {
                         let is_new = !variables.iter().flatten().any(|other| other.is_same(operand));
                         variables[usize::from(position)] = Some(*operand);
-                        is_new && is_of_kind(operand, peephole.kinds[usize::from(position)])
+                        is_new && is_of_kind(code, operand, peephole.kinds[usize::from(position)])
                     }
                 },
                 _ => term.evaluate(&[]).is_same(operand),
@@ -64,8 +54,14 @@ fn bind(code: &MachineFunction, peephole: &Peephole, insts: &[MachineInst]) -> O
     variables.into_iter().collect()
 }
 
-fn is_of_kind(operand: &Operand, kind: OperandKind) -> bool {
+fn is_of_kind(code: &MachineFunction, operand: &Operand, kind: OperandKind) -> bool {
+    let is_far = |number: i64| !matches!(number >> (code.description.facts.offset_bits - 1), 0 | -1);
     match kind {
+        OperandKind::Far => match *operand {
+            Operand::Int(number) => is_far(number),
+            Operand::Address(address) => is_far(address.offset.into()),
+            _ => false,
+        },
         OperandKind::Register => matches!(operand, Operand::Reg(_)),
         OperandKind::Int => matches!(operand, Operand::Int(_)),
         OperandKind::Spill => matches!(operand, Operand::Address(Address { anchor: Anchor::Spill(_), .. })),

@@ -63,8 +63,7 @@ const NEVER: &str = "\
     trapv trivial-auto-var-init unsigned-bitfields cf-protection keep-inline-functions";
 
 /// Machine flags that ask for what every supported processor has, or that only tune.
-const MACHINE: &str =
-    "arch=* tune=* cpu=* 64 mmx sse sse2 fxsr fpmath=sse red-zone cmodel=small omit-leaf-frame-pointer no-avx* no-fma*";
+const MACHINE: &str = "arch=* tune=* cpu=* 32 64 mmx sse sse2 fxsr fpmath=sse red-zone cmodel=small omit-leaf-frame-pointer no-avx* no-fma*";
 
 pub fn apply_all(settings: &mut Settings, code: &Code) -> Outcome {
     code.flags.iter().try_for_each(|flag| apply(settings, flag))?;

@@ -85,7 +85,7 @@ impl Settings {
             goal,
             items: inputs::items(command_line, matches!(goal, Goal::Preprocess | Goal::Dependencies))?,
             output: arguments.output.clone(),
-            target: target_name.map_or(Ok(Target::host()), |name| target(name))?,
+            target: with_width(target_name.map_or(Ok(Target::host()), |name| target(name))?, &code.machine_flags),
             target_is_explicit: target_name.is_some(),
             preprocessor: preprocessor(arguments, goal, &dialect),
             dialect,
@@ -205,6 +205,14 @@ fn goal(arguments: &Arguments) -> Goal {
         arguments.run.then_some(Goal::Run),
     ];
     stops.into_iter().flatten().next().unwrap_or(Goal::Link)
+}
+
+/// The member of a target's family that `-m32` or `-m64` asks for.
+fn with_width(target: &'static Target, machine_flags: &[String]) -> &'static Target {
+    let bits = machine_flags.iter().rev().find_map(|flag| flag.parse::<u32>().ok()).unwrap_or(8 * target.pointer_bytes);
+    let family =
+        [target].into_iter().chain(TARGETS.iter().copied().filter(|other| other.header_folder == target.header_folder));
+    { family }.find(|member| 8 * member.pointer_bytes == bits).unwrap_or(target)
 }
 
 fn target(name: &str) -> Outcome<&'static Target> {

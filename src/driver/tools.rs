@@ -7,7 +7,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 use super::inputs::{Language, Source};
-use super::settings::Settings;
+use super::settings::{Goal, Settings};
 use super::{Failure, Outcome, tell};
 use crate::target::Target;
 
@@ -20,7 +20,7 @@ struct Tool {
 
 impl Tool {
     fn new(program: &str, package: &str, chosen: Option<&[String]>, settings: &Settings) -> Self {
-        let triple = settings.target.triple;
+        let triple = settings.target.tools.triple;
         let (command, package) = match chosen {
             Some([program, arguments @ ..]) => {
                 let mut command = Command::new(program);
@@ -70,6 +70,7 @@ pub fn assemble(source: &Source, assembly: &[u8], object: &Path, settings: &Sett
     for folder in &settings.preprocessor.search_path.angled {
         assembler.command.arg("-I").arg(folder);
     }
+    assembler.command.args(settings.target.tools.assembler_flags.split_whitespace());
     assembler.command.args(&settings.assembler_flags).arg("-o").arg(object);
     if source.language == Language::Assembly && source.path.is_file() {
         assembler.command.arg(&source.path);
@@ -86,6 +87,11 @@ pub fn as_linker_input(path: &Path) -> [OsString; 2] {
 pub fn link(words: &[OsString], program: &Path, settings: &Settings) -> Outcome {
     let mut linker = Tool::link_driver(settings);
     linker.command.args(&settings.linker_flags).arg("-o").arg(program).args(words);
+    linker.command.args(settings.target.tools.linker_flags.split_whitespace());
+    if settings.target != Target::host() && settings.goal == Goal::Run {
+        // The host lacks the target's loader.
+        linker.command.arg("-static");
+    }
     linker.run(None)
 }
 
@@ -98,8 +104,15 @@ pub fn ask_link_driver(question: &str, settings: &Settings) -> Outcome {
 /// Returns the program's status as a shell would report it.
 pub fn run_program(program: &Path, settings: &Settings) -> Outcome<ExitCode> {
     const KILLED: i32 = 128;
-    let status = Command::new(Path::new(".").join(program)).args(&settings.program_arguments).status();
-    let status: ExitStatus = status.map_err(|error| Failure::of_file(program, error))?;
+    let (path, emulator) = (Path::new(".").join(program), settings.target.tools.emulator);
+    let mut command = Command::new(emulator.map_or(path.as_os_str(), AsRef::as_ref));
+    let status = command.args(emulator.and(Some(&path))).args(&settings.program_arguments).status();
+    let status: ExitStatus = status.map_err(|error| match emulator {
+        Some(name) if error.kind() == ErrorKind::NotFound => {
+            format!("cannot find '{name}'; on Debian it is in the package qemu-user").into()
+        }
+        _ => Failure::of_file(program, error),
+    })?;
     if status.signal().is_some() {
         tell(&format!("coinsc: the program ended with {status}\n"));
     }

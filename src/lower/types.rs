@@ -41,6 +41,16 @@ pub fn vector_type(types: &Types, ty: Type) -> Option<lir::Type> {
 }
 
 fn add_leaves(types: &Types, ty: Type, offset: u64, leaves: &mut Vec<(u32, lir::Type)>) {
+    let first = leaves.len();
+    add_own_leaves(types, ty, offset, leaves);
+    if types.target.passes_nested_floats_as_integers
+        && (types.is_array(ty) || types.record(ty).is_some_and(|record| record.is_union))
+    {
+        leaves[first..].iter_mut().for_each(|leaf| leaf.1 = lir::Type::int(leaf.1.bits()).unwrap_or(leaf.1));
+    }
+}
+
+fn add_own_leaves(types: &Types, ty: Type, offset: u64, leaves: &mut Vec<(u32, lir::Type)>) {
     let (element, count) = match types.kind(ty) {
         TypeKind::Record(record) => {
             for field in &types[record].fields {
@@ -75,9 +85,9 @@ impl Lowerer<'_> {
         let types = &self.unit.types;
         if let Some(scalar) = scalar_type(types, ty) {
             let extension = match scalar {
-                lir::Type::I8 | lir::Type::I16 if types.is_signed(ty) => Extension::Signed,
-                lir::Type::I8 | lir::Type::I16 => Extension::Unsigned,
-                _ => Extension::None,
+                _ if !scalar.is_int() || scalar.bytes() >= types.target.least_argument_bytes => Extension::None,
+                _ if types.is_signed(ty) => Extension::Signed,
+                _ => Extension::Unsigned,
             };
             return Param::Scalar { ty: scalar, extension, restrict: false };
         }

@@ -1,12 +1,14 @@
 //! The data layout of each machine. Every size, alignment and format comes from here, never from the host.
 
-mod x86_64;
+mod sparc;
+mod x86;
 
 pub use crate::support::float::FloatFormat;
-pub use x86_64::X86_64;
+pub use sparc::{SPARC, SPARC_V8, SPARC64};
+pub use x86::{X86, X86_64};
 
 /// Every machine that the compiler can generate code for.
-pub const TARGETS: &[&Target] = &[&X86_64];
+pub const TARGETS: &[&Target] = &[&X86_64, &X86, &SPARC, &SPARC_V8, &SPARC64];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Endian {
@@ -41,7 +43,7 @@ pub enum VaList {
 pub struct Target {
     /// The name in `-coins:target=` and in LIR text.
     pub name: &'static str,
-    /// The GNU triple, which also names the multiarch folders and the cross tools.
+    /// The GNU triple, which also names the multiarch folders.
     pub triple: &'static str,
     pub endian: Endian,
     /// The size of a pointer and of `long`.
@@ -56,10 +58,28 @@ pub struct Target {
     pub max_align: u32,
     pub allows_unaligned_access: bool,
     pub va_list: VaList,
+    /// A narrower integer is extended to this size when it is passed or returned.
+    pub least_argument_bytes: u32,
+    /// The calling convention sees the floats in a union or an array as integers.
+    pub passes_nested_floats_as_integers: bool,
     /// The folder under `runtime/include` with the headers that only this family of machines has.
     pub header_folder: &'static str,
-    /// The macros that name the machine, with their values.
-    pub macros: &'static [(&'static str, &'static str)],
+    /// The macros that name the machine, as `-D` would take them.
+    pub macros: &'static str,
+    pub tools: Tools,
+}
+
+/// The outside programs that make and run a machine's executables. Lists are words between blanks.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Tools {
+    /// What the names of the cross assembler and link driver start with, and the folder of their C library.
+    pub triple: &'static str,
+    pub assembler_flags: &'static str,
+    /// They follow the inputs.
+    pub linker_flags: &'static str,
+    pub emulator: Option<&'static str>,
+    /// The Debian packages with the C library.
+    pub packages: &'static str,
 }
 
 impl Target {

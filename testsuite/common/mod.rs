@@ -1,6 +1,7 @@
 //! What the test runner and the benchmarks share: the cache folder, Debian's packages and the real programs.
 
 pub mod real_programs;
+pub mod toolchain;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};

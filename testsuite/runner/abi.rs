@@ -7,6 +7,7 @@ use libtest_mimic::Trial;
 
 use crate::build::{Build, Program, RUN_SECONDS, Route, compile};
 use crate::common::Result;
+use crate::common::toolchain::{gcc, launched};
 use crate::process::run;
 use crate::{Options, trials};
 
@@ -90,9 +91,9 @@ fn agrees(seed: u64, build: &Build) -> Result {
     }
     let outcome = [(&files[0], &files[1]), (&files[1], &files[0])].into_iter().try_for_each(|(ours, theirs)| {
         let object = theirs.with_extension("o");
-        compile(Command::new("gcc").args(["-O1", "-w", "-Wno-psabi", "-c", "-o"]).arg(&object).arg(theirs))?;
+        compile(gcc(build.target)?.args(["-O1", "-w", "-Wno-psabi", "-c", "-o"]).arg(&object).arg(theirs))?;
         let program = Program::new(ours.clone(), &["-w", &format!("-Wl,{}", object.display())]);
-        let mut command = Command::new(build.executable(&program, folder.path())?);
+        let mut command = launched(Command::new(build.executable(&program, folder.path())?), build.target);
         run(&mut command, RUN_SECONDS)?.succeeded(&command).map(drop)
     });
     outcome.map_err(|error| format!("{error}\nthe sources are kept in {}", folder.keep().display()).into())

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use clap::ValueEnum;
+use coinsc::target::Target;
 
+use crate::common::toolchain::{aim, gcc, launched};
 use crate::common::{Result, cached_folder, require_packages};
 use crate::process::{Ending, Run, run};
 
@@ -47,11 +49,15 @@ pub struct Build {
     pub level: String,
     pub route: Route,
     pub passes: Option<String>,
+    pub target: &'static Target,
 }
 
 impl fmt::Display for Build {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "-O{} {}", self.level, format!("{:?}", self.route).to_lowercase())?;
+        if self.target != Target::host() {
+            write!(f, " on {}", self.target.name)?;
+        }
         self.passes.as_ref().map_or(Ok(()), |passes| write!(f, " {passes}"))
     }
 }
@@ -68,22 +74,24 @@ impl Program {
     }
 
     /// What gcc's build does when `start` runs it. The answer is cached under the contents of the sources and `extra`.
-    pub fn oracle(&self, seconds: u64, extra: &[u8], start: impl FnOnce(&Path) -> Command) -> Result<Run> {
+    pub fn oracle(
+        &self,
+        target: &Target,
+        seconds: u64,
+        extra: &[u8],
+        start: impl FnOnce(&Path) -> Command,
+    ) -> Result<Run> {
         let mut key = DefaultHasher::new();
         (&self.flags, extra).hash(&mut key);
+        if target != Target::host() {
+            target.triple.hash(&mut key);
+        }
         self.sources.iter().try_for_each(|source| std::fs::read(source).map(|bytes| bytes.hash(&mut key)))?;
         let folder = cached_folder(&format!("oracle/{:016x}", key.finish()), |folder| {
             let scratch = tempfile::tempdir()?;
             let executable = scratch.path().join("program");
-            compile(
-                Command::new("gcc")
-                    .arg("-w")
-                    .args(&self.sources)
-                    .args(&self.flags)
-                    .args(["-lm", "-o"])
-                    .arg(&executable),
-            )?;
-            let outcome = run(&mut start(&executable), seconds)?;
+            compile(gcc(target)?.arg("-w").args(&self.sources).args(&self.flags).args(["-lm", "-o"]).arg(&executable))?;
+            let outcome = run(&mut launched(start(&executable), target), seconds)?;
             let status = if let Ending::Exit(status) = outcome.ending { status.to_string() } else { String::new() };
             Ok(std::fs::write(folder.join("status"), status)
                 .and(std::fs::write(folder.join("stdout"), outcome.stdout))?)
@@ -100,6 +108,7 @@ impl Build {
         command.arg(format!("-O{}", self.level)).arg("--verify-each");
         let item = |passes: &String| format!("-coins:{}{passes}", if passes.contains('=') { "" } else { "ssa=" });
         command.args(self.passes.as_ref().map(item));
+        aim(&mut command, self.target);
         command
     }
 
@@ -135,7 +144,10 @@ impl Build {
             return self.interpret(program);
         }
         let folder = tempfile::tempdir()?;
-        run(Command::new(self.executable(program, folder.path())?).current_dir(&folder), RUN_SECONDS)
+        run(
+            launched(Command::new(self.executable(program, folder.path())?), self.target).current_dir(&folder),
+            RUN_SECONDS,
+        )
     }
 
     /// A message of coinsc's is a refusal, as when a build fails, and not the program's result.

@@ -32,7 +32,7 @@ pub fn agrees(seed: u64, build: &Build) -> Result<Completion> {
             .map(drop)
     })?;
     let program = Program::new(folder.join("program.c"), &["-w", "-I/usr/include/csmith"]);
-    let expected = program.oracle(ORACLE_SECONDS, &[], |executable| Command::new(executable))?;
+    let expected = program.oracle(build.target, ORACLE_SECONDS, &[], |executable| Command::new(executable))?;
     if expected.ending == Ending::Timeout {
         return Ok(Completion::ignored_with("gcc's build does not finish"));
     }

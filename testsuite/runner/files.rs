@@ -106,7 +106,7 @@ impl FileTest {
         let is_lir = self.path.extension().is_some_and(|suffix| suffix == "lir");
         let expected = match self.directives.prints.clone().or(stored).or(is_lir.then(String::new)) {
             Some(stdout) => Run { ending: Ending::Exit(0), stdout, stderr: String::new() },
-            None => program.oracle(RUN_SECONDS, &[], |executable| Command::new(executable))?,
+            None => program.oracle(build.target, RUN_SECONDS, &[], |executable| Command::new(executable))?,
         };
         if expected.ending == Ending::Timeout {
             return Err("gcc's build of the program does not exit".into());

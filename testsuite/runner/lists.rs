@@ -22,8 +22,13 @@ pub fn tests(options: &Options) -> Result<Vec<Trial>> {
         let chosen: Vec<_> = (0..random.usize(1..=16)).map(|_| passes[random.usize(..passes.len())]).collect();
         // Half of the programs are lowered as at -O0, with their variables in the frame.
         let level = if random.bool() { "0" } else { "2" }.into();
-        let build =
-            Build { compiler: options.compiler.clone(), level, route: Route::Native, passes: Some(chosen.join("/")) };
+        let build = Build {
+            compiler: options.compiler.clone(),
+            level,
+            target: options.target,
+            route: Route::Native,
+            passes: Some(chosen.join("/")),
+        };
         if seed.is_multiple_of(CSMITH_SHARE) {
             let program = random.u64(1..=CSMITH_SEEDS);
             Trial::ignorable_test(format!("lists/{seed} csmith {program} {build}"), move || {

@@ -19,12 +19,13 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::Parser;
+use coinsc::target::{TARGETS, Target};
 use libtest_mimic::{Arguments, Trial};
 
 use self::build::{Build, Route};
 
 /// Runs coinsc's tests. The large suites are only sampled, unless --full is given.
-#[derive(Parser)]
+#[derive(Clone, Parser)]
 struct Options {
     /// Run every torture test, 300 Csmith seeds, 200 ABI seeds, and the real programs in every way
     #[arg(long)]
@@ -41,6 +42,9 @@ struct Options {
     /// The seeds of the random programs, such as 1..2000
     #[arg(long, value_parser = seed_range)]
     seeds: Option<RangeInclusive<u64>>,
+    /// Build programs for this machine
+    #[arg(long, default_value = Target::host().name, value_parser = common::toolchain::parse_target)]
+    target: &'static Target,
     /// Test this coinsc instead of the one that cargo built
     #[arg(long, default_value = common::COINSC)]
     compiler: PathBuf,
@@ -61,9 +65,11 @@ impl Options {
             level: level.into(),
             route,
             passes: passes.cloned(),
+            target: self.target,
         };
         if self.chooses_nothing() {
-            return usual.iter().map(|&(level, route)| build(level, route, None)).collect();
+            let is_possible = |way: &&(&str, Route)| way.1 == Route::Native || self.target == Target::host();
+            return usual.iter().filter(is_possible).map(|&(level, route)| build(level, route, None)).collect();
         }
         let levels = if self.levels.is_empty() { &["2".to_owned()][..] } else { &self.levels };
         let routes = if self.routes.is_empty() { &[Route::Native][..] } else { &self.routes };
@@ -83,6 +89,7 @@ impl Options {
             level: "2".into(),
             route: Route::Native,
             passes: Some(passes.into()),
+            target: self.target,
         })
     }
 
@@ -111,6 +118,12 @@ fn main() -> common::Result<std::process::ExitCode> {
     // The longest come first, so that no thread is left with one at the end.
     let suites =
         [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, lists::tests, abi::tests, algebra::tests];
-    let tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
+    let mut tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
+    if !options.full && options.chooses_nothing() && options.seeds.is_none() && options.target == Target::host() {
+        for &target in TARGETS.iter().filter(|&&target| target != Target::host()) {
+            let sample = Options { target, seeds: Some(1..=2), ..options.clone() };
+            tests.extend([torture::tests(&sample)?, csmith::tests(&sample)?, abi::tests(&sample)?]);
+        }
+    }
     Ok(libtest_mimic::run(&options.libtest, tests.into_iter().flatten().collect()).exit_code())
 }

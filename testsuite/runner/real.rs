@@ -7,6 +7,7 @@ use libtest_mimic::Trial;
 
 use crate::build::{Build, Program, RUN_SECONDS, Route, compile};
 use crate::common::real_programs::{REAL_PROGRAMS, RealProgram, Recipe};
+use crate::common::toolchain::launched;
 use crate::common::{Result, project_path};
 use crate::process::{Ending, run};
 use crate::{Options, trials};
@@ -43,12 +44,14 @@ fn agrees(real: &RealProgram, build: &Build) -> Result {
         project_path("bench/workloads").read_dir()?.flatten().map(|entry| entry.path()).collect();
     workloads.sort();
     let contents = workloads.iter().map(std::fs::read).collect::<std::io::Result<Vec<_>>>()?.concat();
-    let expected = program.oracle(RUN_SECONDS, &contents, |executable| real.workload(executable, ROUNDS))?;
+    let expected =
+        program.oracle(build.target, RUN_SECONDS, &contents, |executable| real.workload(executable, ROUNDS))?;
     if expected.ending != Ending::Exit(0) {
         return Err(format!("gcc's build ends with {}", expected.ending).into());
     }
     let folder = tempfile::tempdir()?;
-    run(&mut real.workload(&build.executable(&program, folder.path())?, ROUNDS), RUN_SECONDS)?.matches(&expected)
+    run(&mut launched(real.workload(&build.executable(&program, folder.path())?, ROUNDS), build.target), RUN_SECONDS)?
+        .matches(&expected)
 }
 
 /// What lir2c makes of ISO C must satisfy gcc's pedantry, and an independent parser that knows no extension.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use coinsc::target::Target;
 use libtest_mimic::Trial;
 
 use crate::build::{Build, Program, Route};
@@ -12,16 +13,22 @@ use crate::{Options, trials};
 
 /// The usual run takes one test in this many.
 const SAMPLE_STEP: usize = 4;
+/// On another machine it takes fewer.
+const CROSS_SAMPLE_STEP: usize = 24;
 const COMPILE_ONLY_SECONDS: u64 = 120;
 
 pub fn tests(options: &Options) -> Result<Vec<Trial>> {
-    let list = std::fs::read_to_string(project_path("testsuite/torture/x86_64.txt"))?;
+    let list = std::fs::read_to_string(project_path(format!(
+        "testsuite/torture/{}.txt",
+        options.target.name.trim_end_matches("-v8")
+    )))?;
     let excuses = std::fs::read_to_string(project_path("testsuite/torture/excused.txt"))?;
     let not_interpreted = std::fs::read_to_string(project_path("testsuite/torture/not_interpreted.txt"))?;
     let all_levels = ["0", "1", "2", "3"].map(|level| (level, Route::Native));
     let other_routes = [("2", Route::C), ("2", Route::Lir), ("0", Route::Interpret), ("2", Route::Interpret)];
+    let step = if options.target == Target::host() { SAMPLE_STEP } else { CROSS_SAMPLE_STEP };
     let mut tests = Vec::new();
-    for (index, name) in list.lines().enumerate().step_by(if options.full { 1 } else { SAMPLE_STEP }) {
+    for (index, name) in list.lines().enumerate().step_by(if options.full { 1 } else { step }) {
         let sampled = [all_levels[0], all_levels[2], other_routes[index / SAMPLE_STEP % other_routes.len()]];
         let builds =
             options.builds(&if options.full { [&all_levels[..], &other_routes].concat() } else { sampled.to_vec() });

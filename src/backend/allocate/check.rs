@@ -133,6 +133,16 @@ impl Checker<'_> {
         }
     }
 
+    /// The original code may write a physical register and then read it under the names of its halves, or the reverse.
+    fn forget_overlapping(&self, state: &mut State, reg: Reg) {
+        let registers = self.code.description.registers;
+        if let Some(own) = registers.get(reg.0 as usize) {
+            (0..registers.len())
+                .filter(|&other| registers[other].units.intersects(own.units))
+                .for_each(|other| state.written.remove(other));
+        }
+    }
+
     fn clear(&self, state: &mut State, place: Place) {
         state.holds.retain(|pair| !self.overlap(pair.0, place));
     }
@@ -174,6 +184,7 @@ impl Checker<'_> {
         let recipe = self.code.is_rematerialisable(inst).then_some(Place::Recipe(inst.range().start));
         for &(operand, place) in named.iter().filter(|(operand, _)| operand.role.writes()) {
             self.clear(state, place);
+            self.forget_overlapping(state, operand.reg);
             state.write(operand.reg, [place].into_iter().chain(recipe.filter(|&recipe| recipe != place)));
             if inst.opcode == Opcode::UNDEFINED {
                 state.write(operand.reg, []);
@@ -191,6 +202,7 @@ impl Checker<'_> {
         if let [Operand::Reg(destination), Operand::Reg(source), _] = before {
             let places: Vec<_> = state.holds.iter().filter(|pair| pair.1 == source.reg).map(|pair| pair.0).collect();
             let is_written = state.written.contains(source.reg.0 as usize);
+            self.forget_overlapping(state, destination.reg);
             state.write(destination.reg, places);
             state.written.set(destination.reg.0 as usize, is_written);
         }

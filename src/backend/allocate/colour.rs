@@ -81,7 +81,8 @@ pub fn colour(
         owners: vec![Vec::new(); u64::BITS as usize],
         queue: BinaryHeap::with_capacity(families.all.len()),
         recent: vec![None; families.all.len()],
-        unopened: description.preserved,
+        // A register window saves them all at once.
+        unopened: if description.window.is_empty() { description.preserved } else { RegisterSet::EMPTY },
         reserved: if code.has_frame_pointer {
             description.units(description.frame_pointer)
         } else {

@@ -145,7 +145,8 @@ fn lower_copy(code: &mut MachineFunction, inst: MachineInst) -> Option<MachineIn
         (Opcode::COPY, &[to, Operand::Rematerialised(recipe), _]) => {
             let mut operands: SmallVec<[Operand; 3]> = code.operands(recipe).into();
             operands[0] = to;
-            (recipe.opcode != Opcode::UNDEFINED).then(|| code.new_inst(recipe.opcode, &operands, inst.location))
+            let repeated = code.new_inst(recipe.opcode, &operands, inst.location);
+            lower_copy(code, repeated)
         }
         (Opcode::COPY, &[to, from, Operand::Storage(storage)]) => {
             let storage = code.description.storage(storage);

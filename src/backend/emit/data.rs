@@ -52,7 +52,7 @@ impl Assembly<'_> {
             self.scalars(globals, ty, &bytes);
         }
         if self.options.debug_info {
-            super::dwarf::write(&mut self.text, globals, self.machine, &self.records);
+            super::dwarf::write(&mut self.text, globals, self.description.facts.thread_offset, &self.records);
         }
         self.text.put("\t.section\t.note.GNU-stack,\"\",@progbits\n");
         self.text.0

@@ -1,13 +1,12 @@
 //! Fills in the template of an inline assembly statement.
 
 use super::Printer;
-use crate::backend::description::TemplatePiece;
-use crate::backend::machine::Machine;
+use crate::backend::description::Sequence;
 use crate::backend::machine_code::{MachineInst, Operand};
 use crate::backend::{Result, refuse};
 
 /// `unique` differs for each statement of the module.
-pub fn print(printer: &mut Printer, machine: &dyn Machine, inst: MachineInst, unique: u32) -> Result<()> {
+pub fn print(printer: &mut Printer, inst: MachineInst, unique: u32) -> Result<()> {
     let [Operand::Asm(position), operands @ .., _] = printer.code.operands(inst) else {
         unreachable!("selection made this")
     };
@@ -32,9 +31,9 @@ pub fn print(printer: &mut Printer, machine: &dyn Machine, inst: MachineInst, un
                     after.split_at(after.find(|next: char| !next.is_ascii_digit()).unwrap_or(after.len()));
                 let Ok(number) = digits.parse::<usize>() else { return fail("an operand number must follow '%'") };
                 match number.checked_sub(asm.operands.len()) {
-                    Some(label) if label < asm.labels as usize => exit_label(printer, unique, label + 1),
+                    Some(label) if label < asm.labels as usize => _ = printer.text.asm_exit(unique, label as u32 + 1),
                     Some(_) => return fail("operand number out of range"),
-                    None if machine.print_operand(printer, &operands[number], modifier).is_some() => {}
+                    None if printer.operand(&operands[number], modifier).is_some() => {}
                     None => return fail("the modifier does not suit its operand"),
                 }
                 after
@@ -43,34 +42,20 @@ pub fn print(printer: &mut Printer, machine: &dyn Machine, inst: MachineInst, un
     }
     printer.text.put(rest).put("\n");
     if asm.labels > 0 {
-        print_exits(printer, machine, operands[operands.len() - 1], asm.labels as usize, unique);
+        print_exits(printer, operands[operands.len() - 1], asm.labels, unique);
     }
     Ok(())
 }
 
-fn exit_label(printer: &mut Printer, unique: u32, exit: usize) {
-    printer.text.put(".Lasm").number(unique).put("_").number(exit);
-}
-
 /// Each way out of an `asm goto` puts its number in `result`, and all go on together.
-fn print_exits(printer: &mut Printer, machine: &dyn Machine, result: Operand, labels: usize, unique: u32) {
-    for exit in 0..=labels + 1 {
-        exit_label(printer, unique, exit);
-        printer.text.put(":\n");
-        for piece in
-            printer.code.description.instruction(machine.leave_asm()).template.iter().filter(|_| exit <= labels)
-        {
-            match *piece {
-                TemplatePiece::Text(text) => _ = printer.text.put(text),
-                TemplatePiece::Operand(2, _) => exit_label(printer, unique, labels + 1),
-                TemplatePiece::Operand(position, modifier) => {
-                    machine.print_operand(
-                        printer,
-                        &[result, Operand::Int(exit as i64)][usize::from(position)],
-                        modifier,
-                    );
-                }
-            }
+fn print_exits(printer: &mut Printer, result: Operand, labels: u32, unique: u32) {
+    for exit in 0..=labels {
+        printer.text.asm_exit(unique, exit).put(":\n");
+        let variables = [result, Operand::Int(exit.into()), Operand::AsmExit(unique, labels + 1)];
+        for step in (printer.code.description.sequence)(Sequence::LeaveAsm) {
+            printer
+                .instruction(step.opcode, &step.terms.iter().map(|term| term.evaluate(&variables)).collect::<Vec<_>>());
         }
     }
+    printer.text.asm_exit(unique, labels + 1).put(":\n");
 }

@@ -6,21 +6,20 @@ mod inline_asm;
 mod printer;
 mod text;
 
-pub use printer::Printer;
-pub use text::Text;
+use printer::Printer;
+use text::Text;
 
 use rustc_hash::FxHashMap;
 
-use super::description::{TemplatePiece, Traits};
-use super::frame::{self, Frame};
-use super::machine::Machine;
+use super::description::{Description, Traits};
+use super::frame::Frame;
 use super::machine_code::{MachineFunction, MachineInst, Opcode, Operand};
 use super::{Options, Result};
 use crate::lir::{Block, Globals, Label, Location, Symbol};
 use crate::support::index::{EntityRef, SecondaryMap};
 
 pub(super) struct Assembly<'a> {
-    machine: &'static dyn Machine,
+    description: &'static Description,
     options: &'a Options,
     text: Text,
     /// The constants of all functions, each with its number.
@@ -39,9 +38,10 @@ pub(super) struct Assembly<'a> {
 }
 
 impl<'a> Assembly<'a> {
-    pub fn new(machine: &'static dyn Machine, globals: &Globals, options: &'a Options) -> Self {
+    pub fn new(description: &'static Description, globals: &Globals, options: &'a Options) -> Self {
         let mut text = Text::default();
         text.put("\t.file\t").string(globals.name.rsplit('/').next().unwrap_or_default().as_bytes()).put("\n");
+        text.put("\t").put(description.facts.preamble).put("\n");
         if options.debug_info {
             for (file, name) in &globals.files {
                 text.put("\t.file\t").number(file.index() + 1).put(" ").string(name.as_bytes()).put("\n");
@@ -52,7 +52,7 @@ impl<'a> Assembly<'a> {
         }
         let (constants, referenced, sites, scope_changes, records) = Default::default();
         Assembly {
-            machine,
+            description,
             options,
             text,
             constants,
@@ -76,9 +76,7 @@ impl<'a> Assembly<'a> {
                 vec![(self.mark(), code.location.and_then(|at| self.sites.instance_at(&globals.debug, at)))];
         }
         self.locate(globals, code.location);
-        let descriptions = [false, true].map(|is_framed| {
-            frame::instructions(code, None.into(), |out| self.machine.describe_frame(frame, is_framed, out))
-        });
+        let descriptions = [false, true].map(|is_framed| frame.describe(code, is_framed));
         let constants: Vec<usize> = code.constants.iter().map(|&constant| self.constant_number(constant)).collect();
         let (is_target, starts_loop) = jump_targets(code);
         // What the unwind directives so far say, unless an epilogue has left them halfway.
@@ -98,7 +96,7 @@ impl<'a> Assembly<'a> {
                 self.instruction(code, globals, &constants, block, inst)?;
             }
             let has_frame = data.is_framed || data.enters_frame;
-            let exits = data.insts.last().is_some_and(|&last| code.has_trait(last, Traits::EXITS));
+            let exits = data.insts.iter().rev().take(2).any(|&inst| code.has_trait(inst, Traits::EXITS));
             described = (!(has_frame && exits)).then_some(has_frame);
         }
         self.record_function(code, frame, globals);
@@ -168,18 +166,9 @@ impl<'a> Assembly<'a> {
             Printer { text: &mut self.text, referenced: &mut self.referenced, code, globals, constants, block };
         if inst.opcode == Opcode::ASM {
             self.asm_count += 1;
-            return inline_asm::print(&mut printer, self.machine, inst, self.asm_count);
+            return inline_asm::print(&mut printer, inst, self.asm_count);
         }
-        for piece in code.description.instruction(inst.opcode).template {
-            match *piece {
-                TemplatePiece::Text(text) => _ = printer.text.put(text),
-                TemplatePiece::Operand(position, modifier) => {
-                    let operand = &code.operands(inst)[usize::from(position)];
-                    let printed = self.machine.print_operand(&mut printer, operand, modifier);
-                    assert!(printed.is_some(), "a template cannot print {operand:?}");
-                }
-            }
-        }
+        printer.instruction(inst.opcode, code.operands(inst));
         Ok(())
     }
 
@@ -220,7 +209,7 @@ fn jump_targets(code: &MachineFunction) -> (SecondaryMap<Block, bool>, Secondary
     for &block in &code.order {
         is_placed[block] = true;
         let data = &code.blocks[block];
-        for &inst in data.insts.iter().rev().take_while(|&&inst| code.has_trait(inst, Traits::JUMP | Traits::BRANCH)) {
+        for &inst in data.insts.iter().filter(|&&inst| code.has_trait(inst, Traits::JUMP | Traits::BRANCH)) {
             if let Operand::Successor(position) = code.operands(inst)[0] {
                 let edge = data.successors[position as usize];
                 is_target[edge.block] = true;

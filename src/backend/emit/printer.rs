@@ -1,49 +1,109 @@
-//! What a machine uses to print an operand: the parts whose spelling is the same everywhere.
+//! Prints instructions and operands as the description spells them.
 
 use super::Text;
-use crate::backend::machine_code::{Anchor, Condition, MachineFunction, Reg};
+use crate::backend::description::{Field, Register, Shape, TemplatePiece};
+use crate::backend::machine_code::{Address, Anchor, MachineFunction, Opcode, Operand, Reg};
 use crate::lir::{Block, Globals, Symbol};
 use crate::support::index::SecondaryMap;
 
 pub struct Printer<'a> {
     pub text: &'a mut Text,
     pub globals: &'a Globals,
-    pub(super) code: &'a MachineFunction,
-    pub(super) referenced: &'a mut SecondaryMap<Symbol, bool>,
+    pub code: &'a MachineFunction,
+    pub referenced: &'a mut SecondaryMap<Symbol, bool>,
     /// The module's number for each of the function's constants.
-    pub(super) constants: &'a [usize],
-    pub(super) block: Block,
+    pub constants: &'a [usize],
+    pub block: Block,
 }
 
 impl Printer<'_> {
-    pub fn register(&mut self, register: Reg, bytes: u8) {
-        self.text.put("%").put(self.code.description.register_name(register, bytes));
+    pub fn instruction(&mut self, opcode: Opcode, operands: &[Operand]) {
+        for piece in self.code.description.instruction(opcode).template {
+            match *piece {
+                TemplatePiece::Text(text) => _ = self.text.put(text),
+                TemplatePiece::Operand(position, modifier) => {
+                    let operand = &operands[usize::from(position)];
+                    assert!(self.operand(operand, modifier).is_some(), "the description cannot print {operand:?}");
+                }
+            }
+        }
     }
 
-    pub fn condition(&mut self, condition: Condition) {
-        self.text.put(self.code.description.conditions[usize::from(condition.0)]);
+    /// Gives nothing if the modifier does not suit the operand. `N` makes a condition its opposite.
+    pub fn operand(&mut self, operand: &Operand, modifier: Option<char>) -> Option<()> {
+        let description = self.code.description;
+        let shape = match *operand {
+            Operand::Reg(_) => Shape::Register,
+            Operand::Int(_) => Shape::Int,
+            Operand::Symbol(..) => Shape::Symbol,
+            Operand::Address(Address { anchor, base, index, .. }) => Shape::Address {
+                anchor: !matches!(anchor, Anchor::None | Anchor::Spill(_)),
+                base: base.is_some(),
+                index: index.is_some(),
+            },
+            Operand::Successor(position) => {
+                self.text.block(self.code.symbol, self.code.blocks[self.block].successors[position as usize].block);
+                return Some(());
+            }
+            Operand::Condition(condition) => {
+                let condition = if modifier == Some('N') { condition.opposite() } else { condition };
+                self.text.put(description.conditions[usize::from(condition.0)]);
+                return Some(());
+            }
+            Operand::AsmExit(statement, exit) => {
+                self.text.asm_exit(statement, exit);
+                return Some(());
+            }
+            _ => return None,
+        };
+        let modifier = u8::try_from(modifier.unwrap_or('_')).ok()?;
+        let syntax = description
+            .syntax
+            .iter()
+            .find(|syntax| syntax.shape == shape && syntax.modifiers.bytes().any(|known| known == modifier))?;
+        syntax.fields.iter().try_for_each(|field| self.field(field, operand))
     }
 
-    pub fn successor(&mut self, position: u32) {
-        self.text.block(self.code.symbol, self.code.blocks[self.block].successors[position as usize].block);
+    fn field(&mut self, field: &Field, operand: &Operand) -> Option<()> {
+        let description = self.code.description;
+        let in_address =
+            |register: Option<Reg>| Some(description.register_name(register?, self.globals.target.pointer_bytes as u8));
+        match (field, *operand) {
+            (Field::Text(text), _) => self.text.put(text),
+            (Field::Name, Operand::Reg(operand)) => {
+                self.text.put(description.register_name(operand.reg, operand.bytes))
+            }
+            (&Field::View(bytes), Operand::Reg(operand)) => {
+                self.text.put(description.register_name(operand.reg, bytes))
+            }
+            (Field::Other, Operand::Reg(operand)) => self
+                .text
+                .put(description.register(operand.reg).views.iter().find(|view| view.0 == Register::OTHER_NAME)?.1),
+            (Field::Number, Operand::Int(number)) => self.text.number(number),
+            (Field::Negated, Operand::Int(number)) => self.text.number(number.wrapping_neg()),
+            (Field::Symbol, Operand::Symbol(symbol, offset)) => self.anchor(Anchor::Symbol(symbol)).offset(offset),
+            (Field::Anchor, Operand::Address(address)) => self.anchor(address.anchor).offset(address.offset.into()),
+            (Field::Offset, Operand::Address(address)) => self.text.number(address.offset),
+            (Field::Base, Operand::Address(address)) => self.text.put("%").put(in_address(address.base)?),
+            (Field::Index, Operand::Address(address)) => self.text.put("%").put(in_address(address.index)?),
+            (Field::Scale, Operand::Address(address)) => self.text.number(1u8 << address.shift),
+            _ => return None,
+        };
+        Some(())
     }
 
-    pub fn symbol(&mut self, symbol: Symbol, offset: i64) {
-        self.referenced[symbol] = true;
-        self.text.symbol(self.globals, symbol).offset(offset);
-    }
-
-    /// An anchor that the assembler resolves, plus an offset. Frame anchors are gone by now.
-    pub fn anchor(&mut self, anchor: Anchor, offset: i32) {
-        let text = match anchor {
-            Anchor::Symbol(symbol) => return self.symbol(symbol, offset.into()),
+    fn anchor(&mut self, anchor: Anchor) -> &mut Text {
+        match anchor {
+            Anchor::Symbol(symbol) => {
+                self.referenced[symbol] = true;
+                self.text.symbol(self.globals, symbol)
+            }
             Anchor::Constant(position) => self.text.constant(self.constants[position as usize]),
             Anchor::Table(number) => self.text.table(self.code.symbol, number as usize),
             Anchor::Label(label) => self.text.label(self.code.symbol, label),
             Anchor::None | Anchor::Slot(_) | Anchor::Spill(_) | Anchor::Incoming => {
                 unreachable!("{anchor:?} has no name")
             }
-        };
-        text.offset(offset.into());
+        }
     }
 }

@@ -63,6 +63,10 @@ impl Text {
         self
     }
 
+    pub(super) fn asm_exit(&mut self, statement: u32, exit: u32) -> &mut Self {
+        self.put(".Lasm").number(statement).put("_").number(exit)
+    }
+
     pub(super) fn mark(&mut self, number: u32) -> &mut Self {
         self.put(".Lmark").number(number)
     }

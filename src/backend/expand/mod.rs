@@ -22,7 +22,7 @@ impl Lowering<'_> {
                 match function.op(inst) {
                     Op::MemCopy | Op::MemSet => self.expand_block_operation(function, inst)?,
                     Op::Switch => switch::lower(function, block, self.options),
-                    Op::FrameAddress | Op::ReturnAddress => self.walk_frames(function, inst),
+                    Op::FrameAddress | Op::ReturnAddress => self.walk_frames(function, inst)?,
                     Op::Asm => {
                         self.read_flag_outputs(function, inst);
                         self.convert_asm_operands(function, inst);
@@ -50,28 +50,36 @@ impl Lowering<'_> {
         Ok(())
     }
 
-    /// Leaves only the address of the function's own frame.
-    fn walk_frames(&self, function: &mut Function, inst: Inst) {
-        let (shape, ty) = (self.machine.frame_shape(), function.address_type);
+    /// Leaves only the address of the function's own frame, on a machine whose frames form a chain.
+    fn walk_frames(&self, function: &mut Function, inst: Inst) -> Result<()> {
+        let (return_offset, ty) = (self.port.description.facts.frame_chain, function.address_type);
         let depth = function.signed(function.arg(inst, 0)).unwrap_or(0);
-        let last = (function.op(inst) == Op::ReturnAddress).then_some(shape.return_offset);
+        if return_offset == 0 {
+            return if depth == 0 {
+                Ok(())
+            } else {
+                refuse(function.location(inst), "this machine cannot reach its callers' frames")
+            };
+        }
+        let last = (function.op(inst) == Op::ReturnAddress).then_some(return_offset);
         let mut builder = Builder::before(function, inst);
         let zero = builder.int(Type::I32, 0);
         let mut address = builder.compute(Op::FrameAddress, ty, &[zero]);
-        for offset in (0..depth).map(|_| shape.link_offset).chain(last) {
+        for offset in (0..depth).map(|_| 0).chain(last) {
             let at = builder.offset(address, offset);
             address = builder.load(ty, at, Access::aligned(ty.bytes()));
         }
         function.rewrite(inst, Op::Copy, &[address]);
+        Ok(())
     }
 
     fn read_flag_outputs(&self, function: &mut Function, inst: Inst) {
         let mut asm = InlineAsm::clone(function.inline_asm(inst));
+        let lines = self.port.description.facts.flag_output;
         for (number, operand) in asm.operands.iter_mut().enumerate() {
-            if let Some(lines) =
-                operand.constraint.strip_prefix("@cc").and_then(|condition| self.machine.flag_output(condition, number))
-            {
-                asm.template += &lines;
+            if let Some(condition) = operand.constraint.strip_prefix("@cc").filter(|_| !lines.is_empty()) {
+                asm.template +=
+                    &format!("\n\t{}", lines.replace("CONDITION", condition).replace("NUMBER", &number.to_string()));
                 operand.constraint = "q".into();
             }
         }
@@ -108,7 +116,7 @@ impl Lowering<'_> {
 
     /// The type in which a value meets a constraint, if not its own, with the conversions there and back.
     fn asm_conversion(&self, constraint: &str, ty: Type) -> Option<(Type, Op, Op)> {
-        let description = self.machine.description();
+        let description = self.port.description;
         let fits = |ty| (description.storage_of)(ty).and_then(|_| register_constraint(description, constraint, ty));
         if fits(ty).is_some() {
             return None;

@@ -3,13 +3,18 @@
 //! Outgoing arguments stay at the stack pointer, so allocated space starts above them.
 
 use crate::backend::Lowering;
-use crate::backend::machine::Location;
+use crate::backend::port::Location;
 use crate::lir::{Builder, Detail, Function, Inst, Op, Value, ValueKind, Values};
 
 impl Lowering<'_> {
     pub(in crate::backend) fn expand_stack(&mut self, function: &mut Function) {
         let stack_align = self.globals.target.max_align;
-        let outgoing = self.placements.calls.values().map(|call| call.stack_bytes).max().unwrap_or(0);
+        let outgoing = self
+            .placements
+            .calls
+            .values()
+            .map(|call| call.stack_bytes)
+            .fold(self.port.description.facts.least_outgoing, u32::max);
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Alloca).collect::<Vec<_>>() {
             allocate(function, inst, outgoing.next_multiple_of(stack_align), stack_align);
         }

@@ -6,14 +6,14 @@ mod recipes;
 mod split;
 mod wide;
 
-use super::description::Action;
+use super::description::{Action, Routine};
 use super::{Lowering, Result};
-use crate::lir::{Builder, Function, Inst, Op, Shape, Type, Value, Values};
+use crate::lir::{Builder, Effect, Function, Inst, Op, Param, Type, Value, Values};
 use split::Splitter;
 
 impl Lowering<'_> {
     pub(super) fn legalise(&mut self, function: &mut Function) -> Result<()> {
-        let description = self.machine.description();
+        let description = self.port.description;
         let lacks_storage = |function: &Function, value: Value| (description.storage_of)(function.ty(value)).is_none();
         let mut may_need_splitting = function.values().any(|value| lacks_storage(function, value));
         let mut splitter = Splitter::new(description, self.globals.target.endian);
@@ -32,8 +32,18 @@ impl Lowering<'_> {
                 let args = Values::from_slice(builder.args(inst));
                 let result = match action {
                     Action::Widen(ty) => Some(recipes::widen(builder, inst, &args, ty)),
+                    Action::Expand if builder.op(inst) == Op::Store => {
+                        recipes::store_in_halves(builder, inst, &args, self.globals.target.endian);
+                        None
+                    }
+                    Action::Expand if builder.op(inst) == Op::Load => {
+                        Some(recipes::load_in_halves(builder, inst, args[0], self.globals.target.endian))
+                    }
+                    Action::Expand if builder.effect(inst) == Effect::Writes => {
+                        split::atomic_in_library(self, builder, inst, &args)?
+                    }
                     Action::Expand => Some(recipes::expand(builder, inst, &args)),
-                    Action::Library(name) => Some(self.compute_in_library(builder, inst, &args, name)?),
+                    Action::Library(routine) => Some(self.compute_in_library(builder, inst, &args, routine)?),
                     Action::Select | Action::Scalarise => splitter.split(self, builder, inst, &args)?,
                 };
                 if let Some(value) = result {
@@ -53,18 +63,48 @@ impl Lowering<'_> {
         let (op, ty) = (function.op(inst), function.inst_type(inst));
         let operand = function.args(inst).first().map_or(ty, |&first| function.ty(first));
         match op {
-            Op::Copy | Op::Phi | Op::Prologue | Op::Call | Op::Return | Op::Asm => Action::Select,
-            _ => (self.machine.description().action)(op, if op.is_compare() { operand } else { ty }, operand),
+            Op::Copy | Op::Phi | Op::Prologue | Op::Call | Op::Return | Op::Asm | Op::MemCopy => Action::Select,
+            Op::Load | Op::Store if self.is_misaligned(function, inst) => Action::Expand,
+            _ => (self.port.description.action)(op, if op.is_compare() { operand } else { ty }, operand),
         }
     }
 
-    /// A routine for a test returns a number that stands to zero as its first argument does to its second.
-    fn compute_in_library(&mut self, builder: &mut Builder, inst: Inst, args: &[Value], name: &str) -> Result<Value> {
-        let (op, ty) = (builder.op(inst), builder.inst_type(inst));
-        if op.shape() != Shape::Compare {
-            return Ok(self.call_library(builder, name, args, &[ty])?[0]);
+    fn is_misaligned(&self, function: &Function, inst: Inst) -> bool {
+        let ty = function.inst_type(inst);
+        !self.globals.target.allows_unaligned_access
+            && function.access(inst).align < ty.bytes()
+            && (self.port.description.storage_of)(ty).is_some()
+    }
+
+    fn compute_in_library(
+        &mut self,
+        builder: &mut Builder,
+        inst: Inst,
+        args: &[Value],
+        routine: &Routine,
+    ) -> Result<Value> {
+        let (op, ty, storage_of) = (builder.op(inst), builder.inst_type(inst), self.port.description.storage_of);
+        let goes_by_address = |ty: Type| routine.takes_pointers && ty.is_float() && storage_of(ty).is_none();
+        let mut args = Values::from_slice(args);
+        for arg in &mut args {
+            let (value, param) = (*arg, Param::scalar(builder.ty(*arg)));
+            if goes_by_address(builder.ty(value)) {
+                *arg = self.temporary(builder, &param);
+                self.write_whole(builder, &param, *arg, value);
+            }
         }
-        let (order, zero) = (self.call_library(builder, name, args, &[Type::I32])?[0], builder.int(Type::I32, 0));
-        Ok(builder.compute(op, ty, &[order, zero]))
+        if goes_by_address(ty) {
+            let (address, result) = (self.temporary(builder, &Param::scalar(ty)), builder.new_register(ty));
+            args.insert(0, address);
+            self.call_library(builder, routine.name, &args, &[])?;
+            self.read_whole(builder, &Param::scalar(ty), result, address);
+            return Ok(result);
+        }
+        if !op.is_compare() {
+            return Ok(self.call_library(builder, routine.name, &args, &[ty])?[0]);
+        }
+        let (answer, zero) =
+            (self.call_library(builder, routine.name, &args, &[Type::I32])?[0], builder.int(Type::I32, 0));
+        Ok(builder.compute(if routine.gives_truth { Op::Ne } else { op }, ty, &[answer, zero]))
     }
 }

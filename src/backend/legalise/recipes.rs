@@ -1,6 +1,7 @@
 //! How to compute an operation in a wider type, or from simpler operators. Each function gives the result.
 
-use crate::lir::{Builder, Inst, Op, Shape, Type, Value, Values, eval};
+use crate::lir::{Access, Builder, Inst, Op, Shape, Type, Value, Values, eval};
+use crate::target::Endian;
 
 pub fn widen(builder: &mut Builder, inst: Inst, args: &[Value], wide: Type) -> Value {
     use Op::*;
@@ -20,6 +21,10 @@ pub fn widen(builder: &mut Builder, inst: Inst, args: &[Value], wide: Type) -> V
         MulHighS | MulHighU => {
             let product = builder.binary(Mul, extended[0], extended[1]);
             builder.binary_with_int(ShrU, product, ty.bits().into())
+        }
+        ByteSwap => {
+            let swapped = builder.unary(ByteSwap, extended[0]);
+            builder.binary_with_int(ShrU, swapped, (wide.bits() - ty.bits()).into())
         }
         Clz => {
             let count = builder.unary(Clz, extended[0]);
@@ -45,6 +50,17 @@ fn resize(builder: &mut Builder, extend: Op, ty: Type, value: Value) -> Value {
 pub fn expand(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
     let (op, ty) = (builder.op(inst), builder.inst_type(inst));
     match op {
+        Op::ModS | Op::ModU => {
+            let quotient = builder.binary(if op == Op::ModS { Op::DivS } else { Op::DivU }, args[0], args[1]);
+            let multiple = builder.binary(Op::Mul, quotient, args[1]);
+            builder.binary(Op::Sub, args[0], multiple)
+        }
+        Op::Neg | Op::Abs => {
+            let (bits, sign) = (as_int(builder, args[0]), 1 << (ty.bits() - 1));
+            let mask = builder.function.constant(builder.ty(bits), if op == Op::Neg { sign } else { !sign });
+            let changed = builder.binary(if op == Op::Neg { Op::Xor } else { Op::And }, bits, mask);
+            builder.convert(Op::Bitcast, ty, changed)
+        }
         Op::Popcount => popcount(builder, args[0]),
         Op::UnsignedToFloat => unsigned_to_float(builder, ty, args[0]),
         Op::FloatToUnsigned => float_to_unsigned(builder, ty, args[0]),
@@ -59,6 +75,42 @@ pub fn expand(builder: &mut Builder, inst: Inst, args: &[Value]) -> Value {
             builder.binary(Op::Or, near, far)
         }
         _ => panic!("the description asks to expand {}, which has no recipe", op.name()),
+    }
+}
+
+fn int_type(bits: u32) -> Type {
+    Type::int(bits).expect("the width is that of an integer")
+}
+
+fn as_int(builder: &mut Builder, value: Value) -> Value {
+    let ty = builder.ty(value);
+    if ty.is_int() { value } else { builder.convert(Op::Bitcast, int_type(ty.bits()), value) }
+}
+
+/// The address and access of a scalar's low half, then of its high half.
+fn halves(builder: &mut Builder, inst: Inst, address: Value, endian: Endian) -> [(Value, Access); 2] {
+    let (bytes, access) = (builder.inst_type(inst).bytes() / 2, builder.access(inst));
+    let offsets = if endian == Endian::Little { [0, bytes] } else { [bytes, 0] };
+    offsets.map(|offset| (builder.offset(address, offset.into()), access.at_offset(offset.into())))
+}
+
+pub fn load_in_halves(builder: &mut Builder, inst: Inst, address: Value, endian: Endian) -> Value {
+    let ty = builder.inst_type(inst);
+    let [low, high] = halves(builder, inst, address, endian).map(|(address, access)| {
+        let half = builder.load(int_type(ty.bits() / 2), address, access);
+        builder.convert(Op::ZeroExtend, int_type(ty.bits()), half)
+    });
+    let high = builder.binary_with_int(Op::Shl, high, (ty.bits() / 2).into());
+    let whole = builder.binary(Op::Or, high, low);
+    if ty.is_int() { whole } else { builder.convert(Op::Bitcast, ty, whole) }
+}
+
+pub fn store_in_halves(builder: &mut Builder, inst: Inst, args: &[Value], endian: Endian) {
+    let (whole, width) = (as_int(builder, args[1]), builder.inst_type(inst).bits() / 2);
+    let high = builder.binary_with_int(Op::ShrU, whole, width.into());
+    for ((address, access), value) in halves(builder, inst, args[0], endian).into_iter().zip([whole, high]) {
+        let half = builder.convert(Op::Truncate, int_type(width), value);
+        builder.store(address, half, access);
     }
 }
 

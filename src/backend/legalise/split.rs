@@ -1,4 +1,4 @@
-//! Takes apart the values that no register holds: an integer into its low and high halves, a vector into its lanes.
+//! Takes apart the values that no register holds: a scalar into its low and high halves, a vector into its lanes.
 //! This file has what only moves the parts; `wide` and `lanes` compute with them.
 
 use rustc_hash::FxHashMap;
@@ -20,7 +20,7 @@ pub fn part_type(ty: Type) -> (Type, u32) {
     match ty {
         _ if ty.is_mask() => (Type::I8, ty.lanes()),
         _ if ty.is_vector() => (ty.lane(), ty.lanes()),
-        _ => (Type::int(ty.bits() / 2).expect("only wide integers are split"), 2),
+        _ => (Type::int(ty.bits() / 2).expect("only wide scalars are split"), 2),
     }
 }
 
@@ -68,6 +68,14 @@ impl Splitter {
                 let parts = self.parts(builder, args[1]);
                 self.store_parts(builder, ty, args[0], &parts, builder.access(inst));
                 return Ok(None);
+            }
+            Op::Bitcast
+                if !self.is_stored(builder.ty(args[0]))
+                    && !ty.is_vector()
+                    && !builder.ty(args[0]).is_vector()
+                    && !self.is_stored(ty) =>
+            {
+                self.parts(builder, args[0])
             }
             Op::Bitcast => {
                 let (address, access) = temporary(builder, ty);
@@ -162,13 +170,13 @@ impl Splitter {
 }
 
 fn temporary(builder: &mut Builder, ty: Type) -> (Value, Access) {
-    let align = ty.natural_align().min(16);
+    let align = ty.natural_align().min(2 * builder.address_type.bytes()).max(8);
     let slot = builder.new_slot(ty.bytes().into(), align);
     (builder.frame_address(slot, 0), Access::aligned(align))
 }
 
-/// Calls libatomic, as gcc does for what is wider than a register.
-fn atomic_in_library(
+/// Calls libatomic, as gcc does for what the machine has no instruction for.
+pub fn atomic_in_library(
     lowering: &mut Lowering,
     builder: &mut Builder,
     inst: Inst,

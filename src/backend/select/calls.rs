@@ -2,10 +2,10 @@
 
 use super::Selector;
 use crate::backend::abi::Placements;
-use crate::backend::description::{Description, Nonterminal};
+use crate::backend::description::{Description, Nonterminal, Sequence};
 use crate::backend::frame;
-use crate::backend::machine::Location;
 use crate::backend::machine_code::{Anchor, Opcode, Operand, RegisterSet, Role};
+use crate::backend::port::Location;
 use crate::lir::{Builder, Detail, Function, Inst, Op, Value, ValueKind, Values};
 
 /// The calls that can end the function, in order. Each is then followed by a return of its own.
@@ -46,6 +46,7 @@ pub fn find_tail_calls(function: &mut Function, description: &Description, place
             *results == *returned && placement.results == placements.own.results
         };
         if placement.stack_bytes == 0
+            && placements.own.result_size.is_none()
             && passes_results_on
             && *is_frame_private.get_or_insert_with(|| !frame::exposes_frame(function))
         {
@@ -90,6 +91,9 @@ impl Selector<'_> {
                 Location::StackAddress(_) => unreachable!("such a parameter has become a slot"),
             }
         }
+        if let Some(got) = self.got {
+            self.group.extend(self.code.sequence(Sequence::FindGot, &[got], self.location));
+        }
     }
 
     pub(super) fn select_call(&mut self, call: Inst) {
@@ -133,7 +137,14 @@ impl Selector<'_> {
                 }
                 Location::Stack(offset) | Location::StackAddress(offset) => {
                     let from = self.register(value);
-                    self.copy(Operand::based(self.description.stack_pointer, offset as i32), from, ty);
+                    self.copy(
+                        Operand::based(
+                            self.description.stack_pointer,
+                            offset as i32 + self.description.facts.stack_bias,
+                        ),
+                        from,
+                        ty,
+                    );
                 }
             }
         }

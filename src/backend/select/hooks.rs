@@ -20,6 +20,10 @@ pub fn power_of_two(matcher: &Matcher, value: Value) -> bool {
     matcher.function.signed(value).is_some_and(|number| number > 0 && number.count_ones() == 1)
 }
 
+pub fn multiple_of(matcher: &Matcher, unit: i64, value: Value) -> bool {
+    matcher.function.signed(value).is_some_and(|number| number % unit == 0)
+}
+
 pub fn all_zero(matcher: &Matcher, value: Value) -> bool {
     matcher.function.bits(value) == Some(0)
 }
@@ -37,6 +41,11 @@ pub fn no_offset(matcher: &Matcher, value: Value) -> bool {
 
 pub fn ordinary(matcher: &Matcher, value: Value) -> bool {
     !matcher.globals.symbols[symbol(matcher, value)].flags.contains(SymbolFlags::THREAD_LOCAL)
+}
+
+/// Whether the symbol is in the same executable or library as the code.
+pub fn local(matcher: &Matcher, value: Value) -> bool {
+    ordinary(matcher, value) && matcher.globals.binds_locally(symbol(matcher, value))
 }
 
 /// Whether the symbol is at a distance from the code that is known at link time. The linker copies a library's
@@ -68,6 +77,16 @@ pub fn initial_exec(matcher: &Matcher, value: Value) -> bool {
 
 pub fn in_tail_position(matcher: &Matcher, call: Inst) -> bool {
     matcher.is_tail_call(call)
+}
+
+/// Of a call or a return.
+pub fn has_result_by_reference(matcher: &Matcher, inst: Inst) -> bool {
+    matcher.result_size(inst).is_some()
+}
+
+/// Likewise, if the result has any bytes.
+pub fn has_result_in_memory(matcher: &Matcher, inst: Inst) -> bool {
+    matcher.result_size(inst).is_some_and(|size| size > 0)
 }
 
 pub fn sequential(matcher: &Matcher, inst: Inst) -> bool {
@@ -122,12 +141,23 @@ pub fn log2(parts: &[Operand]) -> Operand {
     Operand::Int(number.ilog2().into())
 }
 
+pub fn negated(parts: &[Operand]) -> Operand {
+    let Operand::Int(number) = parts[0] else { panic!("{parts:?} is no number") };
+    Operand::Int(-number)
+}
+
 pub fn without_offset(parts: &[Operand]) -> Operand {
-    let Operand::Symbol(symbol, _) = parts[0] else { panic!("{parts:?} is no symbol") };
-    Operand::Symbol(symbol, 0)
+    match parts[0] {
+        Operand::Symbol(symbol, _) => Operand::Symbol(symbol, 0),
+        Operand::Address(address) => Operand::Address(Address { offset: 0, ..address }),
+        _ => panic!("{parts:?} has no offset"),
+    }
 }
 
 pub fn offset_of(parts: &[Operand]) -> Operand {
-    let Operand::Symbol(_, offset) = parts[0] else { panic!("{parts:?} is no symbol") };
-    Operand::Int(offset)
+    match parts[0] {
+        Operand::Symbol(_, offset) => Operand::Int(offset),
+        Operand::Address(address) => Operand::Int(address.offset.into()),
+        _ => panic!("{parts:?} has no offset"),
+    }
 }

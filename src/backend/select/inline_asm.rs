@@ -3,7 +3,7 @@
 
 use super::reduce::Operands;
 use super::{Selector, hooks};
-use crate::backend::description::{Description, OperandSpec, Place};
+use crate::backend::description::{Description, OperandSpec, Place, Sequence};
 use crate::backend::machine_code::{Opcode, Operand, RegisterSet, Role};
 use crate::backend::{Result, refuse};
 use crate::lir::{AsmRole, Inst, Type, Value, ValueKind};
@@ -14,9 +14,10 @@ fn letters(constraint: &str) -> impl Iterator<Item = char> {
 
 /// The registers that a constraint offers to a value of this type.
 pub(in crate::backend) fn register_constraint(description: &Description, constraint: &str, ty: Type) -> Option<Place> {
-    let holders = description.class(description.storage(description.storage_for(ty)).class).units;
+    let own = description.class(description.storage(description.storage_for(ty)).class);
+    let holders = own.units;
     let holds = |place: &Place| match *place {
-        Place::Class(class) => description.class(class).units.intersects(holders),
+        Place::Class(class) => description.class(class).order.first().is_some_and(|first| own.order.contains(first)),
         // A type that lives in the frame passes through the registers that no class has.
         Place::Register(register) if holders.is_empty() => {
             !description.classes.iter().any(|class| class.order.contains(&register))
@@ -152,8 +153,9 @@ impl Selector<'_> {
     }
 
     fn asm_memory(&mut self, address: Value) -> Operand {
-        let is_direct =
-            self.matcher.is_frame(address) || self.matcher.is_static(address) && hooks::near(self.matcher, address);
+        let has_got = !(self.description.sequence)(Sequence::FindGot).is_empty();
+        let is_direct = self.matcher.is_frame(address) && self.description.facts.offset_bits >= 32
+            || self.matcher.is_static(address) && hooks::near(self.matcher, address) && !has_got;
         hooks::address(&[if is_direct { self.leaf(address) } else { self.register(address) }])
     }
 

@@ -4,6 +4,7 @@
 //! sums that only serve as addresses, tests that only decide branches and choices, and truncations.
 
 use crate::backend::Options;
+use crate::backend::abi::Placements;
 use crate::backend::description::{Description, Nonterminal};
 use crate::lir::{Block, Effect, Form, Function, Globals, Inst, Op, Trees, Type, Value, ValueKind};
 use crate::support::index::{EntityRef, PackedOption};
@@ -46,6 +47,7 @@ impl State {
 pub struct Matcher<'a> {
     pub function: &'a Function,
     pub globals: &'a Globals,
+    placements: &'a Placements,
     trees: Trees,
     folded: Vec<PackedOption<Inst>>,
     /// For each value, a position in `states`. Registers that do not fold share one state for each type.
@@ -59,6 +61,7 @@ impl<'a> Matcher<'a> {
         function: &'a Function,
         description: &Description,
         globals: &'a Globals,
+        placements: &'a Placements,
         order: &[Block],
         tail_calls: Vec<Inst>,
         options: &Options,
@@ -66,7 +69,7 @@ impl<'a> Matcher<'a> {
         let trees = Trees::with_limit(function, |inst| function.op(inst) != Op::Copy);
         let folded = function.values().map(|value| trees.nested(value).into()).collect();
         let (labels, states) = (vec![0; function.value_count()], vec![State::UNLABELLED]);
-        let mut matcher = Matcher { function, globals, trees, folded, labels, states, tail_calls };
+        let mut matcher = Matcher { function, globals, placements, trees, folded, labels, states, tail_calls };
         if options.optimise && function.form == Form::Ssa {
             matcher.share_cheap_values(order);
         }
@@ -180,6 +183,11 @@ impl<'a> Matcher<'a> {
 
     pub(super) fn is_tail_call(&self, inst: Inst) -> bool {
         self.tail_calls.binary_search(&inst).is_ok()
+    }
+
+    /// The size of the result of a call, or of the function that a return leaves, if that goes by reference.
+    pub(super) fn result_size(&self, inst: Inst) -> Option<u32> {
+        self.placements.calls.get(&inst).unwrap_or(&self.placements.own).result_size
     }
 
     // What the generated code asks.

@@ -36,7 +36,11 @@ struct Selector<'a> {
     /// The virtual register or slot of each LIR register that something has read or written.
     homes: Vec<Option<Home>>,
     block: Block,
+    /// The instruction at hand.
+    inst: Inst,
     location: PackedOption<Location>,
+    /// The address of the global offset table, once something has asked for it.
+    got: Option<Operand>,
     /// The code for the LIR instruction at hand.
     group: Vec<MachineInst>,
     /// For a block in a loop, the colder block before the loop that loads its constants.
@@ -77,17 +81,17 @@ pub(super) fn select(
     is_guarded: bool,
 ) -> Result<MachineFunction> {
     let calls_returns_twice = function.calls_returns_twice(globals);
-    let tail_calls = if options.optimise && !is_guarded && !calls_returns_twice {
+    let tail_calls = if options.optimise && description.has_tail_calls && !is_guarded && !calls_returns_twice {
         calls::find_tail_calls(function, description, placements)
     } else {
         Vec::new()
     };
-    prepare::prepare(function, options);
+    prepare::prepare(function, &description.facts, options);
     let function = &*function;
     let dominators = Dominators::new(function);
     let loops = Loops::new(function, &dominators);
     let frequencies = Frequencies::new(function, globals, &loops);
-    let matcher = Matcher::new(function, description, globals, loops.order(), tail_calls, options);
+    let matcher = Matcher::new(function, description, globals, placements, loops.order(), tail_calls, options);
     let mut selector = Selector {
         function,
         description,
@@ -96,7 +100,9 @@ pub(super) fn select(
         code: empty_code(function, description, globals, &loops, &frequencies),
         homes: vec![None; function.value_count()],
         block: function.entry(),
+        inst: function.prologue(),
         location: None.into(),
+        got: None,
         group: Vec::new(),
         constant_blocks: if options.optimise {
             constant_blocks(function, &dominators, &loops, &frequencies)
@@ -106,7 +112,7 @@ pub(super) fn select(
         hoisted_values: FxHashMap::default(),
         hoisted_code: SecondaryMap::new(),
     };
-    selector.code.has_frame_pointer = options.keep_frame_pointer || !options.optimise;
+    selector.code.has_frame_pointer = options.keep_frame_pointer || !options.optimise || !description.window.is_empty();
     selector.code.calls_returns_twice = calls_returns_twice;
     for &block in loops.order().iter().rev() {
         selector.select_block(block)?;
@@ -186,7 +192,7 @@ impl Selector<'_> {
         let function = self.function;
         let mut reversed = Vec::new();
         for inst in function.insts_backward(block) {
-            self.location = function.location(inst).into();
+            (self.inst, self.location) = (inst, function.location(inst).into());
             if function.op(inst).is_terminator() {
                 self.group.append(&mut self.hoisted_code[block]);
                 self.select_phi_copies(block);

@@ -1,15 +1,16 @@
 //! Puts instructions in the shapes that rules are written for, and that suit two-address machines.
 
 use crate::backend::Options;
+use crate::backend::description::Facts;
 use crate::lir::{Block, Builder, Form, Function, Inst, Op, Value, ValueKind};
 use crate::support::index::EntityRef;
 
-/// Rules may take the offset of a symbol or slot to be smaller than this.
-pub const OFFSET_LIMIT: u64 = 1 << 27;
+/// Rules see slots only with offsets of this many bits.
+const SLOT_OFFSET_BITS: u32 = 27;
 
-pub fn prepare(function: &mut Function, options: &Options) {
-    if function.values().any(|value| far_offset(function, value).is_some()) {
-        split_far_offsets(function);
+pub fn prepare(function: &mut Function, facts: &Facts, options: &Options) {
+    if function.values().any(|value| far_offset(function, facts, value).is_some()) {
+        split_far_offsets(function, facts);
     }
     let mut uses = Vec::new();
     if options.optimise && function.form == Form::Ssa {
@@ -27,19 +28,19 @@ pub fn prepare(function: &mut Function, options: &Options) {
     }
 }
 
-fn far_offset(function: &Function, value: Value) -> Option<(ValueKind, i64)> {
-    let (base, offset) = match function.kind(value) {
-        ValueKind::Static(symbol, offset) => (ValueKind::Static(symbol, 0), offset),
-        ValueKind::Frame(slot, offset) => (ValueKind::Frame(slot, 0), offset),
+fn far_offset(function: &Function, facts: &Facts, value: Value) -> Option<(ValueKind, i64)> {
+    let (base, offset, bits) = match function.kind(value) {
+        ValueKind::Static(symbol, offset) => (ValueKind::Static(symbol, 0), offset, facts.symbol_offset_bits),
+        ValueKind::Frame(slot, offset) => (ValueKind::Frame(slot, 0), offset, SLOT_OFFSET_BITS),
         _ => return None,
     };
-    (offset.unsigned_abs() >= OFFSET_LIMIT).then_some((base, offset))
+    (offset.unsigned_abs() >> bits != 0).then_some((base, offset))
 }
 
-fn split_far_offsets(function: &mut Function) {
-    for inst in function.all_insts().collect::<Vec<_>>() {
+fn split_far_offsets(function: &mut Function, facts: &Facts) {
+    for inst in function.inst_list() {
         for position in 0..function.args(inst).len() {
-            if let Some((base, offset)) = far_offset(function, function.arg(inst, position)) {
+            if let Some((base, offset)) = far_offset(function, facts, function.arg(inst, position)) {
                 let base = function.intern(function.address_type, base);
                 let sum = Builder::before_use(function, inst, position).binary_with_int(Op::Add, base, offset);
                 function.args_mut(inst)[position] = sum;

@@ -3,9 +3,9 @@
 
 use smallvec::SmallVec;
 
-use super::{Home, Selector, State};
-use crate::backend::description::{Nonterminal, Place, Rule, Step, StorageId, Term, Traits};
-use crate::backend::machine_code::{Anchor, JumpTable, Opcode, Operand, RegOperand, Role};
+use super::{Home, Selector, State, hooks};
+use crate::backend::description::{Nonterminal, Place, Rule, Sequence, Step, StorageId, Term, Traits};
+use crate::backend::machine_code::{Anchor, JumpTable, MachineInst, Opcode, Operand, RegOperand, Role};
 use crate::lir::{Inst, Type, Value, ValueKind};
 use crate::support::index::EntityRef;
 
@@ -70,10 +70,10 @@ impl Selector<'_> {
         }
         let (out, start) = (self.new_home(self.function.ty(value)).operand(), self.group.len());
         self.load_into(out, value);
-        if let (Some(block), &[inst]) = (hoist_to, &self.group[start..])
-            && self.code.is_rematerialisable(inst)
-        {
-            self.hoisted_code[block].extend(self.group.pop());
+        let is_movable =
+            |&inst: &MachineInst| !self.code.has_trait(inst, Traits::CALLS | Traits::SETS_FLAGS | Traits::ORDERED);
+        if let Some(block) = hoist_to.filter(|_| self.group[start..].iter().all(is_movable)) {
+            self.hoisted_code[block].extend(self.group.drain(start..));
             self.hoisted_values.insert((block, value), out);
         }
         out
@@ -142,7 +142,10 @@ impl Selector<'_> {
             };
         }
         for &ty in rule.temporaries {
-            variables.push(self.new_home(ty).operand());
+            let home = ty
+                .map(|ty| self.new_home(ty))
+                .unwrap_or_else(|| Home::Slot(self.code.new_slot(self.matcher.globals.target.max_align.min(16))));
+            variables.push(home.operand());
         }
         Bound { rule, variables }
     }
@@ -167,6 +170,19 @@ impl Selector<'_> {
         }
     }
 
+    fn got(&mut self) -> Operand {
+        let got = self.got.unwrap_or_else(|| self.new_home(self.function.address_type).operand());
+        *self.got.insert(got)
+    }
+
+    pub(super) fn position_independent(&mut self, address: Operand) -> Operand {
+        if (self.description.sequence)(Sequence::FindGot).is_empty() {
+            address
+        } else {
+            hooks::address(&[address, self.got()])
+        }
+    }
+
     fn pooled(&mut self, bits: u128, bytes: u8) -> Operand {
         self.code.constants.push((bits, bytes));
         Operand::at(Anchor::Constant(self.code.constants.len() as u32 - 1), 0)
@@ -177,6 +193,12 @@ impl Selector<'_> {
             Term::Out => out?,
             Term::Ignored => return None,
             Term::Pooled(&bits) => self.pooled(bits, 16),
+            Term::Got => self.got(),
+            Term::ResultSize => Operand::Int(self.matcher.result_size(self.inst)?.into()),
+            Term::Pic(address) => {
+                let address = self.evaluate(address, variables, out)?;
+                self.position_independent(address)
+            }
             Term::Table => {
                 let cases = self.function.cases(self.function.terminator(self.block)).clone();
                 self.code.tables.push(JumpTable { block: self.block, cases });
@@ -257,7 +279,7 @@ impl Term {
             Term::Apply(function, terms) => {
                 function(&terms.iter().map(|term| term.evaluate(variables)).collect::<Operands>())
             }
-            Term::Out | Term::Ignored | Term::Table | Term::Pooled(_) => {
+            Term::Out | Term::Ignored | Term::Table | Term::Pooled(_) | Term::Got | Term::Pic(_) | Term::ResultSize => {
                 panic!("this term must be a whole operand of a rule")
             }
         }

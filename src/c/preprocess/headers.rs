@@ -51,7 +51,7 @@ impl SearchPath {
     pub fn angled_folders(&self, target: &Target) -> Vec<(PathBuf, bool)> {
         let root = self.sysroot.as_deref().unwrap_or(Path::new("/"));
         let triple = target.triple;
-        let cross = (target != Target::host()).then(|| format!("usr/{triple}/include"));
+        let cross = (target != Target::host()).then(|| format!("usr/{}/include", target.tools.triple));
         let standard = [
             Some("usr/local/include".into()),
             cross,

@@ -193,7 +193,9 @@ impl Definitions {
     }
 
     fn machine(&mut self, target: &Target) {
-        target.macros.iter().for_each(|(name, value)| self.define(name, value));
+        for (name, value) in target.macros.split(' ').map(|word| word.split_once('=').unwrap_or((word, "1"))) {
+            self.define(name, value);
+        }
         let (order, wide_charset) = match target.endian {
             Endian::Little => ("__ORDER_LITTLE_ENDIAN__", "\"UTF-32LE\""),
             Endian::Big => ("__ORDER_BIG_ENDIAN__", "\"UTF-32BE\""),

@@ -13,7 +13,6 @@ use gimli::write::{
 use gimli::{DwAt, DwTag, RunTimeEndian, SectionId};
 
 use super::Text;
-use crate::backend::machine::Machine;
 use crate::lir::debug::{Declaration, Holder, MaybeType, Scope, SourceType};
 use crate::lir::{Globals, Linkage, Location, Symbol, SymbolFlags};
 use crate::support::index::{EntityRef, SecondaryMap};
@@ -37,7 +36,7 @@ struct Describer<'a> {
     origins: SecondaryMap<Scope, Option<UnitEntryId>>,
 }
 
-pub fn write(text: &mut Text, globals: &Globals, machine: &dyn Machine, functions: &[FunctionRecord]) {
+pub fn write(text: &mut Text, globals: &Globals, thread_offset: &str, functions: &[FunctionRecord]) {
     let address_size = globals.target.pointer_bytes as u8;
     let dwarf = DwarfUnit::new(gimli::Encoding { format: gimli::Format::Dwarf32, version: 4, address_size });
     let mut describer =
@@ -49,7 +48,7 @@ pub fn write(text: &mut Text, globals: &Globals, machine: &dyn Machine, function
     describer.dwarf.write(&mut sections).expect("the entries are well formed");
     text.put("\t.section\t.debug_line,\"\",@progbits\n.L.debug_line:\n");
     let Ok(()) = sections.for_each_mut(|id, section| {
-        section.print(text, id, &describer, machine);
+        section.print(text, id, &describer, thread_offset);
         Ok::<_, std::convert::Infallible>(())
     });
 }
@@ -194,7 +193,7 @@ impl RelocateWriter for Section {
 }
 
 impl Section {
-    fn print(&mut self, text: &mut Text, id: SectionId, describer: &Describer, machine: &dyn Machine) {
+    fn print(&mut self, text: &mut Text, id: SectionId, describer: &Describer, thread_offset: &str) {
         let bytes = self.bytes.slice();
         if bytes.is_empty() || id == SectionId::DebugLine {
             return;
@@ -204,7 +203,7 @@ impl Section {
         let mut done = 0;
         for relocation in &self.relocations {
             text.bytes(&bytes[done..relocation.offset]).put(super::data::directive(relocation.size.into()));
-            let (before, after) = machine.thread_offset_syntax();
+            let (before, after) = thread_offset.split_once("SYMBOL").unwrap_or_default();
             match relocation.target {
                 RelocationTarget::Section(section) => text.put(".L").put(section.name()),
                 RelocationTarget::Symbol(anchor) => match describer.anchors[anchor] {

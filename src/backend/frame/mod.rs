@@ -3,12 +3,13 @@
 //! From the caller's stack pointer down, a frame has the return address, the saved registers, the guard, the slots
 //! from the largest to the smallest, and the outgoing arguments.
 
+mod code;
+
 use super::description::Traits;
-use super::machine::{Code, Machine};
-use super::machine_code::{Anchor, MachineFunction, MachineInst, Opcode, Operand, Reg, RegisterSet};
+use super::machine_code::{Anchor, MachineFunction, Opcode, Operand, Reg, RegisterSet};
 use super::{Options, Result, StackProtector, refuse};
-use crate::lir::{Block, Function, Globals, Location, Op, Slot, SymbolFlags, ValueKind};
-use crate::support::index::{PackedOption, SecondaryMap};
+use crate::lir::{Block, Function, Globals, Op, Slot, SymbolFlags, ValueKind};
+use crate::support::index::SecondaryMap;
 use crate::target::Target;
 
 pub struct Frame {
@@ -25,6 +26,9 @@ pub struct Frame {
     pub guard: Option<Operand>,
     /// From the caller's stack pointer, for each slot that the code names.
     pub slot_offsets: SecondaryMap<Slot, Option<i32>>,
+    /// The return address and the saved frame pointer.
+    linkage: u32,
+    word: u32,
     /// Slots are reached from this register, which is that far below the caller's stack pointer.
     base: (Reg, i32),
 }
@@ -54,20 +58,18 @@ pub(super) fn needs_guard(function: &Function, globals: &Globals, protector: Sta
 struct Needs {
     written: RegisterSet,
     makes_calls: bool,
+    reads_incoming: bool,
     slots: Vec<Slot>,
     blocks: SecondaryMap<Block, bool>,
 }
 
-pub(super) fn build(
-    code: &mut MachineFunction,
-    machine: &dyn Machine,
-    target: &Target,
-    options: &Options,
-    is_guarded: bool,
-) -> Result<Frame> {
+pub(super) fn build(code: &mut MachineFunction, target: &Target, options: &Options, is_guarded: bool) -> Result<Frame> {
     let mut needs = survey(code);
     needs.makes_calls |= is_guarded;
-    let frame = lay_out(code, machine, target, &needs, is_guarded)?;
+    if !code.description.window.is_empty() {
+        share_window(code, &mut needs);
+    }
+    let frame = lay_out(code, target, &needs, is_guarded)?;
     for operand in &mut code.operands {
         if let Operand::Address(address) = operand {
             let offset = match address.anchor {
@@ -75,11 +77,15 @@ pub(super) fn build(
                 Anchor::Incoming => 0,
                 _ => continue,
             };
-            (address.anchor, address.base) = (Anchor::None, Some(frame.base.0));
+            // Peepholes must still tell the allocator's slots from memory that the program can see.
+            if !matches!(address.anchor, Anchor::Spill(_)) {
+                address.anchor = Anchor::None;
+            }
+            address.base = Some(frame.base.0);
             address.offset += offset + frame.base.1;
         }
     }
-    let is_empty = frame.depth == machine.frame_shape().return_address_bytes;
+    let is_empty = frame.depth == code.description.facts.return_address_bytes && !frame.has_frame_pointer;
     let entries = if options.optimise && !(is_empty || frame.has_frame_pointer || is_guarded) {
         shrink_wrap(code, &needs)
     } else {
@@ -94,12 +100,12 @@ pub(super) fn build(
         if let Some(&exit) = code.blocks[block].insts.last().filter(|&&last| code.has_trait(last, Traits::EXITS))
             && (is_entry || code.blocks[block].is_framed)
         {
-            let insts = instructions(code, exit.location, |out| machine.leave_frame(&frame, out));
+            let insts = frame.leave(code, exit.location);
             let at = code.blocks[block].insts.len() - 1;
             code.blocks[block].insts.splice(at..at, insts);
         }
         if is_entry {
-            let insts = instructions(code, None.into(), |out| machine.enter_frame(&frame, out));
+            let insts = frame.enter(code);
             code.blocks[block].insts.splice(0..0, insts);
             code.blocks[block].enters_frame = !is_empty;
         }
@@ -107,14 +113,37 @@ pub(super) fn build(
     Ok(frame)
 }
 
-pub(super) fn instructions(
-    code: &mut MachineFunction,
-    location: PackedOption<Location>,
-    write: impl FnOnce(&mut Code),
-) -> Vec<MachineInst> {
-    let mut written = Code::new();
-    write(&mut written);
-    written.into_iter().map(|(opcode, operands)| code.new_inst(opcode, &operands, location)).collect()
+/// A function that calls nothing, needs no memory and leaves its outgoing and local registers alone works in its
+/// caller's window, under the caller's names. Otherwise its own window saves what it must preserve.
+fn share_window(code: &mut MachineFunction, needs: &mut Needs) {
+    let description = code.description;
+    let set = |registers: &mut dyn Iterator<Item = Reg>| {
+        registers.fold(RegisterSet::EMPTY, |all, register| all | description.units(register))
+    };
+    let (outer, inner) = (
+        set(&mut description.window.iter().map(|pair| pair.0)),
+        set(&mut description.window.iter().map(|pair| pair.1)),
+    );
+    let own = (description.preserved - inner)
+        | outer
+        | set(&mut [description.stack_pointer, description.frame_pointer].into_iter());
+    code.has_frame_pointer =
+        needs.makes_calls || needs.reads_incoming || !needs.slots.is_empty() || needs.written.intersects(own);
+    needs.written = needs.written - description.preserved;
+    if code.has_frame_pointer {
+        code.outgoing_bytes = code.outgoing_bytes.max(description.facts.least_outgoing);
+        return;
+    }
+    let rename = |register: &mut Reg| {
+        *register = description.window.iter().find(|pair| pair.1 == *register).map_or(*register, |pair| pair.0)
+    };
+    for operand in &mut code.operands {
+        match operand {
+            Operand::Reg(operand) => rename(&mut operand.reg),
+            Operand::Address(address) => address.base.iter_mut().chain(&mut address.index).for_each(rename),
+            _ => {}
+        }
+    }
 }
 
 fn survey(code: &MachineFunction) -> Needs {
@@ -134,7 +163,8 @@ fn survey(code: &MachineFunction) -> Needs {
                             needs.slots.push(slot);
                             is_needed = true;
                         }
-                        anchor => is_needed |= anchor == Anchor::Incoming,
+                        Anchor::Incoming => (is_needed, needs.reads_incoming) = (true, true),
+                        _ => {}
                     },
                     _ => {}
                 }
@@ -148,19 +178,14 @@ fn survey(code: &MachineFunction) -> Needs {
     needs
 }
 
-fn lay_out(
-    code: &MachineFunction,
-    machine: &dyn Machine,
-    target: &Target,
-    needs: &Needs,
-    is_guarded: bool,
-) -> Result<Frame> {
-    let (description, shape, word) = (code.description, machine.frame_shape(), u64::from(target.pointer_bytes));
+fn lay_out(code: &MachineFunction, target: &Target, needs: &Needs, is_guarded: bool) -> Result<Frame> {
+    let (description, shape, word) = (code.description, &code.description.facts, u64::from(target.pointer_bytes));
     let has_frame_pointer = code.has_frame_pointer;
     let written = (needs.written & description.preserved).iter();
     let saved: Vec<_> =
         written.filter(|&register| !(has_frame_pointer && register == description.frame_pointer)).collect();
-    let linkage = u64::from(shape.return_address_bytes) + if has_frame_pointer { word } else { 0 };
+    let linkage = u64::from(shape.return_address_bytes)
+        + if has_frame_pointer && description.window.is_empty() { word } else { 0 };
     let pushed = linkage + word * saved.len() as u64;
     let mut used = pushed + if is_guarded { word } else { 0 };
     let mut slot_offsets = SecondaryMap::new();
@@ -183,7 +208,7 @@ fn lay_out(
     let fits_red_zone = !needs.makes_calls && !moves_stack && used - pushed <= shape.red_zone.into();
     let depth = if fits_red_zone { pushed } else { used.next_multiple_of(target.max_align.into()) };
     let base = if has_frame_pointer {
-        (description.frame_pointer, linkage as i32)
+        (description.frame_pointer, linkage as i32 + shape.stack_bias)
     } else {
         (description.stack_pointer, depth as i32)
     };
@@ -196,6 +221,8 @@ fn lay_out(
         local_bytes: (depth - pushed) as u32,
         guard,
         slot_offsets,
+        linkage: linkage as u32,
+        word: word as u32,
         base,
     })
 }
