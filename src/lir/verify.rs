@@ -237,7 +237,11 @@ impl Verifier<'_> {
         let function = self.function;
         let address = function.address_type;
         let is_void = ty == Type::VOID;
-        let last_constant = function.args(inst).last().filter(|&&last| function.ty(last).bits() <= 64).and_then(|&last| function.signed(last));
+        let last_constant = function
+            .args(inst)
+            .last()
+            .filter(|&&last| function.ty(last).bits() <= 64)
+            .and_then(|&last| function.signed(last));
         let last_is_below = |limit: u32| last_constant.is_some_and(|value| (0..limit.into()).contains(&value));
         let fits = match (function.op(inst), operands) {
             (Select, &[condition, first, second]) => {

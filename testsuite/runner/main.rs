@@ -116,8 +116,16 @@ fn main() -> common::Result<std::process::ExitCode> {
     options.compiler = options.compiler.canonicalize()?;
     common::require_packages(&["gcc", "binutils", "libc6-dev"]).unwrap_or_else(|error| eprintln!("{error}"));
     // The longest come first, so that no thread is left with one at the end.
-    let suites =
-        [real::tests, files::tests, specification::tests, torture::tests, csmith::tests, lists::tests, abi::tests, algebra::tests];
+    let suites = [
+        real::tests,
+        files::tests,
+        specification::tests,
+        torture::tests,
+        csmith::tests,
+        lists::tests,
+        abi::tests,
+        algebra::tests,
+    ];
     let mut tests = suites.into_iter().map(|suite| suite(&options)).collect::<common::Result<Vec<_>>>()?;
     if !options.full && options.chooses_nothing() && options.seeds.is_none() && options.target == Target::host() {
         for &target in TARGETS.iter().filter(|&&target| target != Target::host()) {
