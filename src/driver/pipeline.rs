@@ -15,6 +15,7 @@ use crate::support::diagnostic::{Diagnostics, Treatment};
 use crate::support::intern::Interner;
 use crate::support::render::Report;
 use crate::support::source::SourceMap;
+use crate::target::Target;
 use crate::{backend, c, hir, lir};
 
 /// The text that the goal wants from `source`, if it wants any: assembly, unless the goal is an earlier form.
@@ -54,7 +55,7 @@ impl Unit<'_> {
         let unit = self.timed("preprocess", |unit| unit.preprocess(bytes, language));
         let wants_text = is_assembly || matches!(settings.goal, Goal::Dependencies | Goal::Preprocess);
         if wants_text || unit.is_cut_short {
-            self.show_diagnostics()?;
+            self.show_diagnostics().inspect_err(|_| self.name_missing_library())?;
         }
         if let Some(output) = &settings.output {
             Destination::named(output).refuse_if_among(unit.dependencies.iter().map(|header| &*header.path))?;
@@ -67,6 +68,18 @@ impl Unit<'_> {
             Goal::Preprocess => Ok(Some(text())),
             _ if is_assembly => self.assembly(text()),
             _ => self.c_tokens(unit),
+        }
+    }
+
+    /// The usual reason why a header is not found for another machine.
+    fn name_missing_library(&self) {
+        let Settings { target, preprocessor, .. } = self.settings;
+        let root = preprocessor.search_path.sysroot.as_deref().unwrap_or("/".as_ref());
+        if *target != Target::host() && !root.join("usr").join(target.tools.triple).join("include").is_dir() {
+            tell(&format!(
+                "coinsc: note: on Debian the C library for {} is in {}\n",
+                target.name, target.tools.packages
+            ));
         }
     }
 

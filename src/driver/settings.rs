@@ -207,12 +207,14 @@ fn goal(arguments: &Arguments) -> Goal {
     stops.into_iter().flatten().next().unwrap_or(Goal::Link)
 }
 
-/// The member of a target's family that `-m32` or `-m64` asks for.
+/// The member of a target's family that `-m32`, `-m64` or `-mcpu=` asks for.
 fn with_width(target: &'static Target, machine_flags: &[String]) -> &'static Target {
     let bits = machine_flags.iter().rev().find_map(|flag| flag.parse::<u32>().ok()).unwrap_or(8 * target.pointer_bytes);
     let family =
         [target].into_iter().chain(TARGETS.iter().copied().filter(|other| other.header_folder == target.header_folder));
-    { family }.find(|member| 8 * member.pointer_bytes == bits).unwrap_or(target)
+    let member = { family }.find(|member| 8 * member.pointer_bytes == bits).unwrap_or(target);
+    let cpu = machine_flags.iter().rev().find_map(|flag| flag.strip_prefix("cpu="));
+    cpu.and_then(|cpu| Target::by_name(&format!("{}-{cpu}", member.name))).unwrap_or(member)
 }
 
 fn target(name: &str) -> Outcome<&'static Target> {

@@ -1,0 +1,13 @@
+// The early return needs no frame.
+// run: -O2 -S -o -
+// has: early:
+// then: test
+// then: push
+// then: call work
+void work(int *);
+int early(int *list) {
+    if (!list[0])
+        return 0;
+    work(list);
+    return list[1];
+}
