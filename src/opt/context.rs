@@ -5,7 +5,8 @@ use std::rc::Rc;
 use super::Options;
 use super::inline::Bodies;
 use crate::analysis::{Aliases, Cache, Dominators, Frequencies, Loops, ModuleFacts};
-use crate::lir::{Function, Globals};
+use crate::lir::{Function, Globals, Symbol, SymbolData};
+use crate::support::index::EntityRef;
 
 pub struct Context<'a> {
     pub globals: &'a Globals,
@@ -14,7 +15,9 @@ pub struct Context<'a> {
     pub(super) bodies: &'a mut Bodies,
     /// What `lir2c` has made since the runner last looked: the start of a file name, and the C or why there is none.
     pub(super) listings: Vec<(String, Result<String, String>)>,
-    cache: Cache,
+    /// What the runner will add to the module when the pass ends.
+    pub(super) new_objects: Vec<SymbolData>,
+    pub(super) cache: Cache,
 }
 
 impl<'a> Context<'a> {
@@ -24,7 +27,15 @@ impl<'a> Context<'a> {
         options: &'a Options,
         bodies: &'a mut Bodies,
     ) -> Self {
-        Context { globals, facts, options, bodies, listings: Vec::new(), cache: Cache::default() }
+        Context {
+            globals,
+            facts,
+            options,
+            bodies,
+            listings: Vec::new(),
+            new_objects: Vec::new(),
+            cache: Cache::default(),
+        }
     }
 
     /// Cached until an edge changes.
@@ -43,6 +54,17 @@ impl<'a> Context<'a> {
 
     pub fn aliases(&mut self, function: &Function) -> Aliases<'a> {
         Aliases::new(function, self.globals, self.facts, &self.dominators(function))
+    }
+
+    /// Adds a private object, whose name gets a number. It is not in `globals` until the pass ends.
+    pub fn add_object(&mut self, mut data: SymbolData) -> Symbol {
+        let symbol = Symbol::new(self.globals.symbols.len() + self.new_objects.len());
+        data.name = format!("{}..{}", data.name, symbol.index());
+        while self.globals.symbol_named(&data.name).is_some() {
+            data.name.push('.');
+        }
+        self.new_objects.push(data);
+        symbol
     }
 
     pub fn remove_unreachable_blocks(&mut self, function: &mut Function) {

@@ -4,7 +4,7 @@
 
 use super::Context;
 use super::edit::{before_terminator, move_to_end};
-use crate::lir::{Block, Builder, Detail, Effect, Function, Op, Values};
+use crate::lir::{Block, Builder, Detail, Effect, Function, Op, Type, Values};
 
 /// The most that both arms and the selections may cost together.
 const MAX_COST: u32 = 5;
@@ -68,8 +68,13 @@ fn convert(function: &mut Function, block: Block, is_unpredictable: impl Fn() ->
     let work: u32 = arms.clone().map(|arm| speculation_cost(function, arm)).sum::<Option<_>>()?;
     let [if_true, if_false] = sides.map(|side| function.phi_args(side, join));
     let choices = || if_true.iter().zip(&if_false).filter(|(a, b)| a != b);
-    let is_selectable =
-        choices().all(|(&value, _)| function.ty(value).is_int() && function.ty(value) <= function.address_type);
+    let condition = function.arg(function.terminator(block), 0);
+    // Of the choices between floats, only the lesser or the greater of two is sure to be cheap.
+    let is_extremum = |a, b| matches!(function.expression(condition), Some((Op::LtS | Op::GtS, args)) if args == [a, b] || args == [b, a]);
+    let is_selectable = choices().all(|(&a, &b)| match function.ty(a) {
+        Type::F32 | Type::F64 => is_extremum(a, b),
+        ty => ty.is_int() && ty <= function.address_type,
+    });
     if !is_selectable || work + choices().count() as u32 > MAX_COST || choices().count() > 3 || !is_unpredictable() {
         return None;
     }
@@ -78,7 +83,6 @@ fn convert(function: &mut Function, block: Block, is_unpredictable: impl Fn() ->
             move_to_end(function, inst, block);
         }
     }
-    let condition = function.arg(function.terminator(block), 0);
     let mut builder = before_terminator(function, block);
     let selected: Values = if_true
         .iter()

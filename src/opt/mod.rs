@@ -32,6 +32,7 @@ mod show;
 mod sink;
 mod sra;
 mod ssa;
+mod switch_tables;
 mod table;
 mod tail_recursion;
 mod thread;

@@ -56,6 +56,8 @@ const FULL_EARLY: Plan = &[
 ];
 const FULL_LATE: Plan = &[
     "resolve cstp cfg",
+    "table",
+    "unfold simplify sweep cfg",
     "loopinversion cfg",
     "unroll simplify sweep sra cfg",
     "hli",
@@ -65,7 +67,8 @@ const FULL_LATE: Plan = &[
     "dce",
     "cfg",
     "idiom simplify sweep cfg",
-    "widen",
+    "widen cpyp sweep",
+    "stride",
     "thread simplify sweep cfg",
     "assume",
     "chain",

@@ -6,7 +6,7 @@ use super::inline::{Bodies, Profile};
 use super::pipeline::{Pipeline, Step};
 use super::table::Needs;
 use super::{Context, Options, Pass, Report, arguments, count, dce, edit, numbering, sra, ssa};
-use crate::analysis::{CallGraph, Dominators, Loops, ModuleFacts, ObjectUsage, needed_symbols};
+use crate::analysis::{Cache, CallGraph, Dominators, Loops, ModuleFacts, ObjectUsage, needed_symbols};
 use crate::lir::{
     Contents, Form, Function, Globals, InstFlags, Linkage, Module, Op, Symbol, SymbolFlags, text, verify,
 };
@@ -31,25 +31,28 @@ pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
         arguments::propagate(module);
     }
     let graph = CallGraph::of_module(&module.globals, &module.functions);
-    let mut unit = Unit {
+    let mut runner = Runner {
         bodies: Bodies::new(&module.globals, std::mem::take(&mut module.functions), graph.recursive()),
         globals: &mut module.globals,
         facts,
         usages: SecondaryMap::new(),
-        runner: Runner { options, report: Report::default(), optional_runs: 0 },
+        options,
+        cache: Cache::default(),
+        report: Report::default(),
+        optional_runs: 0,
     };
     for symbol in graph.bottom_up() {
-        unit.run_early(symbol, &pipeline)?;
+        runner.run_early(symbol, &pipeline)?;
     }
     if pipeline.is_interprocedural {
-        let remaining = source_order.iter().filter(|&&symbol| unit.bodies.body(symbol).is_some());
-        unit.facts.confine_objects(unit.globals, remaining.map(|&symbol| &unit.usages[symbol]));
+        let remaining = source_order.iter().filter(|&&symbol| runner.bodies.body(symbol).is_some());
+        runner.facts.confine_objects(runner.globals, remaining.map(|&symbol| &runner.usages[symbol]));
     }
     let mut functions = Vec::new();
     for symbol in source_order {
-        functions.extend(unit.run_late(symbol, &pipeline)?);
+        functions.extend(runner.run_late(symbol, &pipeline)?);
     }
-    let report = unit.runner.report;
+    let report = runner.report;
     module.functions = functions;
     drop_unneeded(module);
     module.functions.iter().try_for_each(|function| refuse_forwarded_varargs(function, &module.globals))?;
@@ -93,30 +96,34 @@ fn refuse_forwarded_varargs(function: &Function, globals: &Globals) -> Outcome {
     Ok(())
 }
 
-struct Unit<'a> {
+struct Runner<'a> {
     globals: &'a mut Globals,
     bodies: Bodies,
     facts: ModuleFacts,
     usages: SecondaryMap<Symbol, ObjectUsage>,
-    runner: Runner<'a>,
+    options: &'a Options,
+    /// The analyses of the function in hand.
+    cache: Cache,
+    report: Report,
+    optional_runs: usize,
 }
 
-impl Unit<'_> {
+impl Runner<'_> {
     fn run_early(&mut self, symbol: Symbol, pipeline: &Pipeline) -> Outcome {
         let Some(mut function) = self.bodies.take(symbol) else { return Ok(()) };
-        let context = &mut Context::new(self.globals, &self.facts, self.runner.options, &mut self.bodies);
-        context.remove_unreachable_blocks(&mut function);
-        self.runner.run_steps(&mut function, context, &pipeline.early)?;
+        self.cache = Cache::default();
+        self.with_context(|context| context.remove_unreachable_blocks(&mut function));
+        self.run_steps(&mut function, &pipeline.early)?;
         let start = Instant::now();
         if pipeline.is_interprocedural {
-            self.runner.establish(Form::Ssa, &mut function, context)?;
+            self.establish(Form::Ssa, &mut function)?;
             edit::compact(&mut function);
             self.summarize(&function);
         }
         let profile = (function.form == Form::Ssa).then(|| Profile::new(&function, self.globals));
         self.bodies.recount(&function);
         self.bodies.put(function, profile);
-        self.runner.report.add("(summaries)", 0, start.elapsed());
+        self.report.add("(summaries)", 0, start.elapsed());
         Ok(())
     }
 
@@ -137,71 +144,76 @@ impl Unit<'_> {
     fn run_late(&mut self, symbol: Symbol, pipeline: &Pipeline) -> Outcome<Option<Function>> {
         let is_defined = self.globals.symbols[symbol].linkage != Linkage::Imported;
         let Some(mut function) = self.bodies.take(symbol).filter(|_| is_defined) else { return Ok(None) };
-        let context = &mut Context::new(self.globals, &self.facts, self.runner.options, &mut self.bodies);
-        self.runner.run_steps(&mut function, context, &pipeline.late)?;
+        self.cache = Cache::default();
+        self.run_steps(&mut function, &pipeline.late)?;
         if pipeline.ends_outside_ssa {
-            self.runner.establish(Form::Plain, &mut function, context)?;
+            self.establish(Form::Plain, &mut function)?;
         }
         if pipeline.is_interprocedural || pipeline.ends_outside_ssa {
             edit::compact(&mut function);
         }
         Ok(Some(function))
     }
-}
 
-struct Runner<'a> {
-    options: &'a Options,
-    report: Report,
-    optional_runs: usize,
-}
+    fn with_context<T>(&mut self, work: impl FnOnce(&mut Context) -> T) -> T {
+        let mut context = Context::new(self.globals, &self.facts, self.options, &mut self.bodies);
+        context.cache = std::mem::take(&mut self.cache);
+        let result = work(&mut context);
+        let Context { cache, new_objects, .. } = context;
+        self.cache = cache;
+        new_objects.into_iter().for_each(|data| _ = self.globals.add_symbol(data));
+        result
+    }
 
-impl Runner<'_> {
-    fn run_steps(&mut self, function: &mut Function, context: &mut Context, steps: &[Step]) -> Outcome {
+    fn run_steps(&mut self, function: &mut Function, steps: &[Step]) -> Outcome {
         for step in steps {
-            if !step.is_mandatory && self.is_past_bisection(step.pass, &context.globals.symbols[function.symbol].name) {
+            if !step.is_mandatory && self.is_past_bisection(step.pass, function.symbol) {
                 continue;
             }
             if let Needs::Form(form) = step.pass.needs {
-                self.establish(form, function, context)?;
+                self.establish(form, function)?;
             }
-            if self.run_pass(step.pass, function, context)? > 0 {
-                self.run_steps(function, context, &step.follow_ups)?;
+            if self.run_pass(step.pass, function)? > 0 {
+                self.run_steps(function, &step.follow_ups)?;
             }
         }
         Ok(())
     }
 
-    fn is_past_bisection(&mut self, pass: &Pass, function_name: &str) -> bool {
+    fn is_past_bisection(&mut self, pass: &Pass, function: Symbol) -> bool {
         self.optional_runs += 1;
         if self.options.bisect == Some(self.optional_runs) {
-            eprintln!("pass {} is {} on {function_name}", self.optional_runs, pass.name);
+            eprintln!("pass {} is {} on {}", self.optional_runs, pass.name, self.globals.symbols[function].name);
         }
         self.options.bisect.is_some_and(|limit| self.optional_runs > limit)
     }
 
-    fn establish(&mut self, form: Form, function: &mut Function, context: &mut Context) -> Outcome {
+    fn establish(&mut self, form: Form, function: &mut Function) -> Outcome {
         if function.form != form {
-            self.run_pass(Pass::named(if form == Form::Ssa { "prun" } else { "srd3" })?, function, context)?;
+            self.run_pass(Pass::named(if form == Form::Ssa { "prun" } else { "srd3" })?, function)?;
         }
         Ok(())
     }
 
-    fn run_pass(&mut self, pass: &'static Pass, function: &mut Function, context: &mut Context) -> Outcome<usize> {
+    fn run_pass(&mut self, pass: &'static Pass, function: &mut Function) -> Outcome<usize> {
         let (start, graph_version) = (self.options.times_passes.then(Instant::now), function.graph_version());
-        let changes = (pass.run)(function, context);
-        if function.graph_version() != graph_version {
-            context.remove_unreachable_blocks(function);
-        }
+        let (changes, listings) = self.with_context(|context| {
+            let changes = (pass.run)(function, context);
+            if function.graph_version() != graph_version {
+                context.remove_unreachable_blocks(function);
+            }
+            (changes, std::mem::take(&mut context.listings))
+        });
         self.report.add(pass.name, changes, start.map(|start| start.elapsed()).unwrap_or_default());
-        for (stem, text) in context.listings.drain(..) {
+        for (stem, text) in listings {
             self.report.add_listing(stem, text?);
         }
         if self.options.print_after.iter().any(|&wanted| std::ptr::eq(wanted, pass)) {
-            eprintln!("; after {}\n{}", pass.name, text::print_function(function, context.globals));
+            eprintln!("; after {}\n{}", pass.name, text::print_function(function, self.globals));
         }
         if self.options.verifies_each {
-            let name = &context.globals.symbols[function.symbol].name;
-            verify::verify_function(function, context.globals)
+            let name = &self.globals.symbols[function.symbol].name;
+            verify::verify_function(function, self.globals)
                 .map_err(|error| format!("pass {} broke {name}: {error}", pass.name))?;
         }
         Ok(changes)

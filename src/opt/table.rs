@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::loops::osr::Scope;
 use super::numbering::Work;
 use super::questions::Redundancy;
 use super::ssa::{Method, Placement};
@@ -75,7 +76,8 @@ pub static PASSES: &[Pass] = passes! { Transform {
     "loopinversion" EITHER "Move loop tests to the bottom" => loops::rotate::run,
     "hli" SSA "Hoist loop invariants" => loops::hoist::run,
     "regpromote" SSA "Keep what a loop stores in registers" => loops::promote::run,
-    "osr" SSA "Reduce the strength of induction variables, and replace their tests" => loops::osr::run,
+    "osr" SSA "Reduce the strength of induction variables, and replace their tests" => |f, c| loops::osr::run(f, c, Scope::Everything),
+    "stride" SSA "Reduce only the multiplications of innermost loops" => |f, c| loops::osr::run(f, c, Scope::Multiplications),
     "presr" SSA "Reuse array elements from earlier iterations" => loops::reuse::run,
     "widen" SSA "Give counters the address type" => loops::widen::run,
     "unroll" SSA "Unroll short counted loops completely" => loops::unroll::run,
@@ -84,9 +86,11 @@ pub static PASSES: &[Pass] = passes! { Transform {
 
     "thread" SSA "Bypass the branches that an edge decides" => thread::run,
     "chain" SSA "Merge successive tests of one value" => chains::run,
+    "table" SSA "Turn switches that choose constants into tables" => switch_tables::run,
     "ifconv" SSA "Turn small branches into selections" => if_conversion::run,
 
     "inline" SSA "Inline calls" => inline::run,
+    "unfold" SSA "Inline a small recursive function in itself" => inline::unfold,
     "always-inline" EITHER "Inline the calls that the program demands" => inline::run_mandatory,
     "resolve" EITHER "Answer __builtin_constant_p and __builtin_object_size" => queries::run,
 

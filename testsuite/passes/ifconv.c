@@ -2,6 +2,7 @@
 //
 // run: -O2 -coins:ssa=cfg/ifconv --verify-each --emit=lir
 // count 1: (IF I32
+// count 1: (IF F64
 // run: -O2 -coins:ssa=cfg/ifconv --interpret
 // status: 0
 
@@ -13,4 +14,6 @@ int expected(int a, int b) {
     return b;
 }
 
-int main(void) { return larger(1, 2) != 2 || guarded(0) || expected(3, 2) != 3; }
+double least(double a, double b) { return a < b ? a : b; }
+double other(double a, double b) { return a < 1 ? a : b; }
+int main(void) { return least(1, 2) != 1 || other(1, 2) != 2 || larger(1, 2) != 2 || guarded(0) || expected(3, 2) != 3; }

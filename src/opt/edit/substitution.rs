@@ -37,6 +37,11 @@ impl Substitution {
         value
     }
 
+    /// What directly replaces a value, or else the value.
+    pub fn replacement(&self, value: Value) -> Value {
+        self.replacements[value].expand().unwrap_or(value)
+    }
+
     pub fn update(&mut self, function: &mut Function, inst: Inst) {
         function.args_mut(inst).iter_mut().for_each(|arg| *arg = self.resolve(*arg));
     }

@@ -10,7 +10,9 @@ use crate::support::index::{EntitySet, SecondaryMap};
 pub struct Profile {
     pub size: u32,
     pub frame_bytes: u64,
-    pub is_inlinable: bool,
+    /// A copy of the body may stand for a call.
+    pub is_copyable: bool,
+    pub calls_itself: bool,
     /// For each parameter, roughly how much smaller the body gets when the argument is a constant.
     pub constant_savings: Vec<u32>,
 }
@@ -22,7 +24,8 @@ impl Profile {
         let mut profile = Profile {
             size: 0,
             frame_bytes: function.slots.values().fold(0, |total, slot| total.saturating_add(slot.size)),
-            is_inlinable: function.form == Form::Ssa
+            calls_itself: false,
+            is_copyable: function.form == Form::Ssa
                 && !data.flags.intersects(SymbolFlags::NO_INLINE | SymbolFlags::OPAQUE)
                 && (!is_replaceable
                     || data.flags.contains(SymbolFlags::INLINE_HINT) && !data.flags.contains(SymbolFlags::WEAK))
@@ -39,7 +42,8 @@ impl Profile {
             let op = function.op(inst);
             profile.size += cost(function, inst);
             let depends_on_frame = matches!(op, Op::Alloca | Op::FrameAddress | Op::ReturnAddress);
-            profile.is_inlinable &= !depends_on_frame && function.callee(inst) != Some(function.symbol);
+            profile.is_copyable &= !depends_on_frame;
+            profile.calls_itself |= function.callee(inst) == Some(function.symbol);
             let Some(parameter) = function.args(inst).first().and_then(|&first| deciders[first]) else { continue };
             let is_decided = function.args(inst)[1..].iter().all(|&arg| !function.is_register(arg));
             profile.constant_savings[usize::from(parameter)] += match op {

@@ -34,8 +34,9 @@ struct Site {
 }
 
 pub fn run(function: &mut Function, context: &mut Context) -> usize {
-    let is_candidate =
-        |&(_, callee): &(Inst, Symbol)| context.bodies.profile(callee).is_some_and(|profile| profile.is_inlinable);
+    let is_candidate = |&(_, callee): &(Inst, Symbol)| {
+        context.bodies.profile(callee).is_some_and(|profile| profile.is_copyable && !profile.calls_itself)
+    };
     let calls: Vec<_> = direct_calls(function).filter(is_candidate).collect();
     if calls.is_empty() || function.calls_returns_twice(context.globals) {
         return 0;
@@ -140,6 +141,43 @@ fn allowance(level: Level, callee: SymbolFlags, in_loop: bool) -> u32 {
         Level::Aggressive => (30, 200),
     };
     if callee.contains(SymbolFlags::INLINE_HINT) { hinted } else { plain << u32::from(in_loop) }
+}
+
+/// `unfold`: inlines a small recursive function in itself, so that most of its calls need not be made.
+pub fn unfold(function: &mut Function, context: &mut Context) -> usize {
+    const MAX_LEVELS: usize = 3;
+    const MAX_BODY: u32 = 30;
+    const MAX_UNFOLDED: u32 = 120;
+    let own_calls = |function: &Function| -> Vec<Inst> {
+        direct_calls(function)
+            .filter(|&(call, callee)| callee == function.symbol && expand::fits(function, call, function))
+            .map(|found| found.0)
+            .collect()
+    };
+    if context.options.level == Level::Size
+        || !context.bodies.is_recursive(function.symbol)
+        || own_calls(function).is_empty()
+    {
+        return 0;
+    }
+    let Profile { size, frame_bytes, is_copyable, .. } = Profile::new(function, context.globals);
+    if !is_copyable || size > MAX_BODY || frame_bytes > 0 {
+        return 0;
+    }
+    let (body, mut count) = (function.clone(), 0);
+    for _ in 0..MAX_LEVELS {
+        let (calls, mut substitution) = (own_calls(function), Substitution::default());
+        if (1 + count + calls.len()) as u32 * size > MAX_UNFOLDED {
+            break;
+        }
+        calls
+            .iter()
+            .rev()
+            .for_each(|&call| _ = expand::expand(function, call, &body, context.globals, &mut substitution));
+        substitution.finish(function);
+        count += calls.len();
+    }
+    count
 }
 
 /// Inlines the calls of `always_inline` functions. Takes either form, and runs at every level.

@@ -3,6 +3,8 @@
 //! Requires SSA form and keeps the flow graph. An induction variable is a cycle of the SSA graph made of phis, copies
 //! and additions of region constants. A sum or product of one with a region constant, or its extension, is replaced by
 //! a new cycle that computes it by additions alone.
+//!
+//! `stride` reduces only what spares a multiplication in an innermost loop, and leaves the rest to addressing modes.
 
 use rustc_hash::FxHashMap;
 
@@ -16,6 +18,12 @@ use crate::support::index::SecondaryMap;
 const MAX_CYCLE: usize = 16;
 /// How many cycles one loop may gain.
 const MAX_DERIVED: usize = 64;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Everything,
+    Multiplications,
+}
 
 /// What is applied to each member of a cycle to make another cycle.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -44,12 +52,23 @@ struct Reducer<'a> {
     derived: FxHashMap<(usize, Derivation), usize>,
     derived_counts: SecondaryMap<Loop, usize>,
     substitution: Substitution,
+    /// Present if only multiplications are wanted.
+    uses: Option<SecondaryMap<Value, u32>>,
 }
 
-pub fn run(function: &mut Function, context: &mut Context) -> usize {
+pub fn run(function: &mut Function, context: &mut Context, scope: Scope) -> usize {
     let (dominators, loops) = (context.dominators(function), context.loops(function));
-    let in_loops = loops.order().iter().filter(|&&block| loops.innermost(block).is_some());
-    let roots = in_loops.flat_map(|&block| function.insts(block)).flat_map(|inst| function.results(inst)).copied();
+    let multiplies = |&block: &Block| function.insts(block).any(|inst| function.op(inst) == Op::Mul);
+    let is_wanted = |&this: &Loop| match scope {
+        Scope::Everything => loops.parent(this).is_none(),
+        Scope::Multiplications => loops.is_innermost(this) && loops.members(this).iter().any(multiplies),
+    };
+    let in_loops: Vec<Block> = loops.all().filter(is_wanted).flat_map(|this| loops.members(this)).copied().collect();
+    if in_loops.is_empty() {
+        return 0;
+    }
+    let roots =
+        in_loops.iter().flat_map(|&block| function.insts(block)).flat_map(|inst| function.results(inst)).copied();
     let operands = |value| {
         function
             .expression(value)
@@ -63,6 +82,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
         components.push(Values::from_slice(members))
     });
     let mut reducer = Reducer {
+        uses: (scope == Scope::Multiplications).then(|| count_uses(function)),
         function,
         context,
         dominators: &dominators,
@@ -76,7 +96,7 @@ pub fn run(function: &mut Function, context: &mut Context) -> usize {
     components.iter().for_each(|members| reducer.process(members));
     let Reducer { substitution, cycles, memberships, .. } = reducer;
     let reduced = substitution.finish(function);
-    if reduced == 0 || !context.options.replaces_tests {
+    if reduced == 0 || scope == Scope::Multiplications || !context.options.replaces_tests {
         return reduced;
     }
     dce::sweep(function, context);
@@ -171,7 +191,10 @@ impl Reducer<'_> {
                 Derivation::With(_, constant) => self.is_region_constant(constant, region),
                 Derivation::Extension(_) => !may_wrap,
             };
-            (is_valid && self.loops.contains(region, block) && self.derived_counts[region] < MAX_DERIVED)
+            (is_valid
+                && self.is_wanted(cycle, derivation, variable, block)
+                && self.loops.contains(region, block)
+                && self.derived_counts[region] < MAX_DERIVED)
                 .then_some((cycle, position, derivation))
         };
         let (cycle, position, derivation) = match self.function.expression(value)? {
@@ -184,8 +207,32 @@ impl Reducer<'_> {
         }?;
         let derived = self.derived.get(&(cycle, derivation)).copied().unwrap_or_else(|| self.derive(cycle, derivation));
         let reduced = self.cycles[derived].members[position];
+        self.uses.iter_mut().for_each(|uses| uses[reduced] += uses[value]);
         self.substitution.replace_inst(self.function, inst, reduced);
         Some(reduced)
+    }
+
+    /// A product that every iteration computes is worth a cycle, and so is a sum that takes that cycle's place.
+    fn is_wanted(&self, cycle: usize, derivation: Derivation, variable: Value, block: Block) -> bool {
+        const MAX_CYCLES: usize = 6;
+        let (Some(uses), Cycle { members, region, source, .. }) = (&self.uses, &self.cycles[cycle]) else {
+            return true;
+        };
+        let is_regular =
+            || self.loops.latches(&*self.function, *region).all(|latch| self.dominators.dominates(block, latch));
+        let is_worthwhile = match derivation {
+            Derivation::With(Op::Mul, factor) => !matches!(self.function.signed(factor), Some(3 | 5 | 9)),
+            Derivation::With(Op::Add, term) => {
+                source.is_some() && uses[variable] == 1 && self.function.bits(term).is_none()
+            }
+            Derivation::With(Op::Shl, _) => source.is_some() && uses[variable] == 1,
+            _ => false,
+        };
+        is_worthwhile
+            && members.len() == 2
+            && self.loops.is_innermost(*region)
+            && self.derived_counts[*region] < MAX_CYCLES
+            && is_regular()
     }
 
     fn derive(&mut self, source: usize, derivation: Derivation) -> usize {

@@ -65,7 +65,7 @@ impl Rewriter<'_> {
     /// Whether a value is a phi's next one. Looking through it would keep the old and the new alive together.
     fn is_next_count(&self, value: Value) -> bool {
         let phi = self.operands_of(Op::Add, value).and_then(|(source, _)| self.function.expression(source));
-        matches!(phi, Some((Op::Phi, args)) if args.iter().take(4).any(|&arg| arg == value))
+        matches!(phi, Some((Op::Phi, args)) if args.iter().take(4).any(|&arg| self.substitution.replacement(arg) == value))
     }
 
     /// Makes the constant of an address its outermost term, so that `a[i]` and `a[i + 1]` share a base.
@@ -197,6 +197,11 @@ impl Rewriter<'_> {
             (Op::ModS, _) if self.int(right) == Some(-1) => Some(self.int_like(left, 0)),
             _ if is_signed && are_non_negative => {
                 Some(self.binary(if is_quotient { Op::DivU } else { Op::ModU }, left, right))
+            }
+            (Op::DivS, Some(by))
+                if by.is_power_of_two() && divisor.min > 0 && dividend.possible & (by - 1) as u64 == 0 =>
+            {
+                Some(self.with_int(Op::ShrS, left, by.ilog2().into()))
             }
             (Op::DivU, Some(by)) if by.is_power_of_two() => Some(self.with_int(Op::ShrU, left, by.ilog2().into())),
             (Op::ModU, Some(by)) if by.is_power_of_two() => Some(self.with_int(Op::And, left, (by - 1) as i64)),

@@ -109,7 +109,7 @@ impl Rewriter<'_> {
         } else if op == Op::ShrS && range.is_non_negative() {
             return Some(self.with_int(Op::ShrU, operand, count));
         }
-        let inner_op = self.as_binary(operand)?.0;
+        let inner_op = Some(self.as_binary(operand)?.0).filter(|inner_op| !inner_op.is_compare())?;
         let (inner, first) = self.constant_operand_of(inner_op, operand)?;
         let loses_nothing = self.range(inner).possible.trailing_zeros() >= count as u32;
         match (op, inner_op) {

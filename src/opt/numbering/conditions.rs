@@ -140,6 +140,7 @@ impl Rewriter<'_> {
         match (op, self.int(right)) {
             (Op::Eq | Op::Ne, Some(0)) => Some((left, op == Op::Eq)),
             (Op::Xor, Some(1)) if self.is_boolean(left) => Some((left, true)),
+            (Op::ModS, Some(by @ 1..)) if by.count_ones() == 1 => Some((self.with_int(Op::And, left, by - 1), false)),
             (Op::Sub | Op::Xor, _) if self.has_one_use(condition) => {
                 Some((self.make(Op::Ne, Type::I32, &[left, right]), false))
             }
