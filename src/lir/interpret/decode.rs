@@ -38,7 +38,8 @@ impl<'a> Code<'a> {
         decoder.share_slot_cells();
         decoder.place_values();
         decoder.code.entry = decoder.transfer(function.prologue(), &function.signature);
-        function.blocks().for_each(|block| decoder.block(block));
+        let followers = function.blocks().skip(1).map(Some).chain([None]);
+        function.blocks().zip(followers).for_each(|(block, next)| decoder.block(block, next));
         decoder.link();
         decoder.code
     }
@@ -191,7 +192,7 @@ impl Decoder<'_, '_> {
         self.code.insts.push(inst);
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block, next: Option<Block>) {
         let function = self.code.function;
         self.starts[block] = self.code.steps.len() as u32;
         for inst in function.insts(block) {
@@ -203,6 +204,7 @@ impl Decoder<'_, '_> {
             }
             match self.step(inst) {
                 Step::Copy { to, from } if to == from => {}
+ Step::Jump(_) if next.is_some_and(|next| function.successors(block) == [next] && function.phis(next).next().is_none()) => return,
                 step => self.push(step, inst),
             }
         }
