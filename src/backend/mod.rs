@@ -7,16 +7,20 @@
 mod abi;
 mod allocate;
 mod delay_slots;
+mod dead_code;
 pub mod description;
 mod emit;
 mod expand;
 mod frame;
 mod layout;
 mod legalise;
+mod listing;
 pub mod machine_code;
 mod parallel_copy;
 mod peephole;
 pub mod port;
+pub mod refine;
+mod schedule;
 pub mod select;
 mod varargs;
 
@@ -38,6 +42,7 @@ pub struct Options {
     pub function_sections: bool,
     pub data_sections: bool,
     pub stack_protector: StackProtector,
+    pub refinements: refine::Refinements,
 }
 
 /// Which functions guard their return address, as gcc's `-fstack-protector` flags.
@@ -116,7 +121,9 @@ fn compile_function(
     lowering.lower(&mut function)?;
     let placements = lowering.placements;
     let mut code = select::select(&mut function, port.description, globals, &placements, options, is_guarded)?;
+    options.refinements.before_allocation(&mut code, globals);
     allocate::allocate(&mut code, options)?;
+    options.refinements.after_allocation(&mut code, globals);
     let frame = frame::build(&mut code, globals.target, options, is_guarded)?;
     peephole::run(&mut code);
     layout::arrange(&mut code, options);

@@ -1,6 +1,7 @@
 //! The items of `-coins:item,item,...`, as COINS spells them.
 
 use super::Outcome;
+use crate::backend::refine::Scheduling;
 
 /// A point of the pipeline at which `lir2c` can write C.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +22,7 @@ impl Stage {
 #[derive(Default)]
 pub struct CoinsSettings {
     pub pass_list: Option<String>,
+    pub scheduling: Scheduling,
     pub hir_passes: crate::hir_opt::PassList,
     pub target: Option<String>,
     pub assembler: Option<Vec<String>>,
@@ -35,7 +37,7 @@ pub struct CoinsSettings {
 }
 
 const ITEMS: &str =
-    "ssa, ssa-opt, lir-opt, hirOpt, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
+    "ssa, ssa-opt, lir-opt, hirOpt, schedule, schedule-after, pipelining, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
 
 impl CoinsSettings {
     pub fn parse(lists: &[String]) -> Outcome<Self> {
@@ -59,6 +61,9 @@ impl CoinsSettings {
                     | "ssa-no-lftr",
                     None,
                 ) => settings.switches_off.push(item.to_owned()),
+                ("schedule-after", None) => settings.scheduling = settings.scheduling.max(Scheduling::AfterAllocation),
+                ("schedule", None) => settings.scheduling = settings.scheduling.max(Scheduling::BeforeAllocation),
+                ("pipelining", None) => settings.scheduling = Scheduling::Pipelining,
                 ("debug", None) => settings.verifies = true,
                 _ => return Err(format!("coinsc does not have the COINS option '{item}'; it has {ITEMS}").into()),
             }

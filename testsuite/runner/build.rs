@@ -106,7 +106,10 @@ impl Build {
     pub fn command(&self) -> Command {
         let mut command = Command::new(&self.compiler);
         command.arg(format!("-O{}", self.level)).arg("--verify-each");
-        let item = |passes: &String| format!("-coins:{}{passes}", if passes.contains('=') { "" } else { "ssa=" });
+        let item = |passes: &String| match passes.strip_prefix("coins:") {
+            Some(item) => format!("-coins:{item}"),
+            None => format!("-coins:{}{passes}", if passes.contains('=') { "" } else { "ssa=" }),
+        };
         command.args(self.passes.as_ref().map(item));
         aim(&mut command, self.target);
         command
