@@ -37,7 +37,9 @@ fn operand(code: &MachineFunction, globals: &Globals, block: Block, operand: Ope
         Operand::Symbol(symbol, 0) => format!("(STATIC {:?})", globals.symbols[symbol].name),
         Operand::Symbol(symbol, offset) => format!("(STATIC {:?} &offset {offset})", globals.symbols[symbol].name),
         Operand::Address(place) => address(code, globals, place),
-        Operand::Successor(position) => format!("(LABEL \"{}\")", code.blocks[block].successors.get(position as usize)?.block),
+        Operand::Successor(position) => {
+            format!("(LABEL \"{}\")", code.blocks[block].successors.get(position as usize)?.block)
+        }
         Operand::Condition(condition) => code.description.conditions[usize::from(condition.0)].into(),
         Operand::Implicit(role, units) if !units.is_empty() => {
             let registers: String = units.iter().map(|unit| format!(" {}", register(code, unit))).collect();
@@ -65,5 +67,8 @@ fn address(code: &MachineFunction, globals: &Globals, address: Address) -> Strin
     });
     let offset = (address.offset != 0).then(|| format!("(INTCONST {})", address.offset));
     let parts = [anchor, address.base.map(|base| register(code, base)), index, offset].into_iter().flatten();
-    format!("(MEM {})", parts.reduce(|sum, part| format!("(ADD {sum} {part})")).unwrap_or_else(|| "(INTCONST 0)".into()))
+    format!(
+        "(MEM {})",
+        parts.reduce(|sum, part| format!("(ADD {sum} {part})")).unwrap_or_else(|| "(INTCONST 0)".into())
+    )
 }

@@ -6,8 +6,8 @@
 
 mod abi;
 mod allocate;
-mod delay_slots;
 mod dead_code;
+mod delay_slots;
 pub mod description;
 mod emit;
 mod expand;

@@ -36,8 +36,7 @@ pub struct CoinsSettings {
     pub switches_off: Vec<String>,
 }
 
-const ITEMS: &str =
-    "ssa, ssa-opt, lir-opt, hirOpt, schedule, schedule-after, pipelining, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
+const ITEMS: &str = "ssa, ssa-opt, lir-opt, hirOpt, schedule, schedule-after, pipelining, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
 
 impl CoinsSettings {
     pub fn parse(lists: &[String]) -> Outcome<Self> {

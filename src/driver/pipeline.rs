@@ -215,7 +215,11 @@ impl Unit<'_> {
             function_sections: code.function_sections,
             data_sections: code.data_sections,
             stack_protector: code.stack_protector,
-            refinements: backend::refine::Refinements { scheduling: coins.scheduling, listed_stages: passes.print_after.clone(), show: Some(tell) },
+            refinements: backend::refine::Refinements {
+                scheduling: coins.scheduling,
+                listed_stages: passes.print_after.clone(),
+                show: Some(tell),
+            },
         };
         backend::compile(module, &options).map_err(|backend::Error { position, message }| {
             tell(&format!("{position}: error: {message}\n"));

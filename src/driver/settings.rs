@@ -117,7 +117,13 @@ impl Settings {
         Ok(opt::Options {
             level: self.level,
             list: self.coins.pass_list.as_deref().map(PassList::parse).transpose()?,
-            print_after: self.passes.print_after.iter().filter(|name| !crate::backend::refine::STAGES.contains(&name.as_str())).map(|name| Pass::named(name)).collect::<Result<_, _>>()?,
+            print_after: self
+                .passes
+                .print_after
+                .iter()
+                .filter(|name| !crate::backend::refine::STAGES.contains(&name.as_str()))
+                .map(|name| Pass::named(name))
+                .collect::<Result<_, _>>()?,
             verifies_each: self.passes.verify_each || self.coins.verifies,
             times_passes: self.passes.time_passes,
             bisect: self.passes.bisect,

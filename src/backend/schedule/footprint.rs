@@ -40,7 +40,8 @@ pub struct Footprint {
 /// What taking an operand from memory adds, on a machine that can.
 const FOLDED_LOAD_LATENCY: u32 = 4;
 
-const TRANSFERS: Traits = Traits::JUMP.union(Traits::BRANCH).union(Traits::INDIRECT_JUMP).union(Traits::CALLS).union(Traits::EXITS);
+const TRANSFERS: Traits =
+    Traits::JUMP.union(Traits::BRANCH).union(Traits::INDIRECT_JUMP).union(Traits::CALLS).union(Traits::EXITS);
 
 impl Footprint {
     /// Flags never live into another block.
@@ -76,9 +77,21 @@ impl Footprint {
                 }
                 Operand::Address(address) if !instruction.traits.contains(Traits::NO_ACCESS) => {
                     let role = match instruction.operands.get(position).filter(|spec| spec.memory_allowed) {
-                        _ if inst.opcode == Opcode::COPY => if position == 0 { Role::Write } else { Role::Read },
+                        _ if inst.opcode == Opcode::COPY => {
+                            if position == 0 {
+                                Role::Write
+                            } else {
+                                Role::Read
+                            }
+                        }
                         Some(spec) => spec.role,
-                        None => if instruction.traits.contains(Traits::LOADS) { Role::Read } else { Role::Modify },
+                        None => {
+                            if instruction.traits.contains(Traits::LOADS) {
+                                Role::Read
+                            } else {
+                                Role::Modify
+                            }
+                        }
                     };
                     footprint.add_access(address, role);
                     // An operation on memory is a load and then the operation.
@@ -90,7 +103,10 @@ impl Footprint {
                 _ => {}
             }
         }
-        if phase == Phase::BeforeAllocation && inst.opcode == Opcode::COPY && operands[..2].iter().all(|operand| operand.as_reg().is_some()) {
+        if phase == Phase::BeforeAllocation
+            && inst.opcode == Opcode::COPY
+            && operands[..2].iter().all(|operand| operand.as_reg().is_some())
+        {
             (footprint.is_free, footprint.latency) = (true, 0);
         }
         footprint.is_barrier |= footprint.writes.is_empty() && !footprint.sets_flags;

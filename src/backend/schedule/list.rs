@@ -28,11 +28,14 @@ impl<'a> Machine<'a> {
 
     /// The first cycle in which an instruction could start.
     fn earliest(&self, footprint: &Footprint) -> u32 {
-        let copies = self.description.units.get(usize::from(footprint.unit)).map_or(usize::MAX, |&(_, count)| count.into());
+        let copies =
+            self.description.units.get(usize::from(footprint.unit)).map_or(usize::MAX, |&(_, count)| count.into());
         let is_full = self.busy.len() >= (self.description.facts.issue_width as usize).max(1)
             || self.busy.iter().filter(|&&unit| unit == footprint.unit).count() >= copies;
         let operands = footprint.reads.iter().filter_map(|resource| self.ready_at.get(resource).copied());
-        operands.chain(footprint.uses_flags.then_some(self.flags_ready_at)).fold(self.cycle + u32::from(is_full && !footprint.is_free), u32::max)
+        operands
+            .chain(footprint.uses_flags.then_some(self.flags_ready_at))
+            .fold(self.cycle + u32::from(is_full && !footprint.is_free), u32::max)
     }
 
     pub fn issue(&mut self, footprint: &Footprint) {
@@ -65,11 +68,14 @@ pub fn order(description: &Description, region: &[Footprint], phase: Phase) -> V
             heights[earlier] = heights[earlier].max(heights[later] + delay);
         }
     }
-    let lead = if phase == Phase::BeforeAllocation { MAX_LEAD_BEFORE_ALLOCATION } else { 2 * MAX_LEAD_BEFORE_ALLOCATION };
+    let lead =
+        if phase == Phase::BeforeAllocation { MAX_LEAD_BEFORE_ALLOCATION } else { 2 * MAX_LEAD_BEFORE_ALLOCATION };
     let (mut machine, mut is_done) = (Machine::new(description), vec![false; region.len()]);
     let (mut order, mut first) = (Vec::with_capacity(region.len()), 0);
     while first < region.len() {
-        let is_ready = |&position: &usize| !is_done[position] && dependences[position].iter().all(|&(earlier, _)| is_done[earlier]);
+        let is_ready = |&position: &usize| {
+            !is_done[position] && dependences[position].iter().all(|&(earlier, _)| is_done[earlier])
+        };
         let candidates = (first..region.len().min(first + lead)).filter(is_ready);
         let best = candidates.min_by_key(|&position| (machine.earliest(&region[position]), Reverse(heights[position])));
         let best = best.expect("the first instruction that is left depends only on scheduled ones");

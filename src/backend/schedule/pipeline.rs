@@ -48,7 +48,8 @@ struct Survey {
 
 impl Survey {
     fn new(code: &MachineFunction) -> Self {
-        let mut survey = Survey { blocks_of: vec![None; code.registers.len()], predecessor_counts: SecondaryMap::new() };
+        let mut survey =
+            Survey { blocks_of: vec![None; code.registers.len()], predecessor_counts: SecondaryMap::new() };
         for &block in &code.order {
             code.blocks[block].successors.iter().for_each(|edge| survey.predecessor_counts[edge.block] += 1);
             for operand in code.blocks[block].insts.iter().flat_map(|&inst| code.operands(inst)) {
@@ -64,7 +65,10 @@ impl Survey {
 
     /// Whether no other block names a register.
     fn is_private(&self, register: Reg, block: Block) -> bool {
-        register.virtual_index().and_then(|index| self.blocks_of.get(index)).is_none_or(|&blocks| blocks == Some((block, block)))
+        register
+            .virtual_index()
+            .and_then(|index| self.blocks_of.get(index))
+            .is_none_or(|&blocks| blocks == Some((block, block)))
     }
 }
 
@@ -81,14 +85,22 @@ impl SimpleLoop {
     fn at(code: &MachineFunction, block: Block, survey: &Survey) -> Option<Self> {
         let data = &code.blocks[block];
         let leads_back = |&to: &Block| {
-            to == block || (survey.predecessor_counts[to] == 1 && matches!(code.blocks[to].successors[..], [only] if only.block == block))
+            to == block
+                || (survey.predecessor_counts[to] == 1
+                    && matches!(code.blocks[to].successors[..], [only] if only.block == block))
         };
         let [first, second] = data.successors[..] else { return None };
         let latch = [first.block, second.block].into_iter().find(leads_back).filter(|_| first.block != second.block)?;
         let copies = if latch == block { &[][..] } else { code.blocks[latch].insts.split_last()?.1 };
-        let length = data.insts.iter().position(|&inst| code.has_trait(inst, Traits::BRANCH)).filter(|&length| length <= MAX_BODY)?;
+        let length = data
+            .insts
+            .iter()
+            .position(|&inst| code.has_trait(inst, Traits::BRANCH))
+            .filter(|&length| length <= MAX_BODY)?;
         let has_barrier = |insts| Footprint::of_block(code, insts, PHASE).iter().any(|footprint| footprint.is_barrier);
-        let is_simple = copies.iter().all(|inst| inst.opcode == Opcode::COPY) && !has_barrier(copies) && !has_barrier(&data.insts[..length]);
+        let is_simple = copies.iter().all(|inst| inst.opcode == Opcode::COPY)
+            && !has_barrier(copies)
+            && !has_barrier(&data.insts[..length]);
         is_simple.then(|| SimpleLoop { block, latch, copies: copies.to_vec(), length })
     }
 }
@@ -112,7 +124,8 @@ fn best_stages(code: &mut MachineFunction, simple: &SimpleLoop, survey: &Survey)
     cuts.dedup();
     let mut best = (cycles(code, &scheduled(code, &[&simple.copies[..], &insts].concat(), PHASE), 0), None);
     for &cut in cuts.iter().skip(1).take(MAX_CUTS) {
-        let is_wanted = |position: usize| position < simple.length && (starts[position] >= cut || footprints[position].is_free);
+        let is_wanted =
+            |position: usize| position < simple.length && (starts[position] >= cut || footprints[position].is_free);
         let stages = split(code, simple, &footprints, &late_stage(&footprints, &dependences, is_wanted), survey);
         let time = cycles(code, &stages.kernel, stages.carried);
         if time < best.0 {
@@ -134,20 +147,31 @@ fn start_times(footprints: &[Footprint], dependences: &Dependences) -> Vec<u32> 
 
 /// The instructions that are wanted late and that nothing early depends on. A copy undoes an anti-dependence.
 fn late_stage(footprints: &[Footprint], dependences: &Dependences, is_wanted: impl Fn(usize) -> bool) -> Vec<bool> {
-    let mut is_late: Vec<bool> = (0..footprints.len()).map(|position| is_wanted(position) && !footprints[position].uses_flags).collect();
+    let mut is_late: Vec<bool> =
+        (0..footprints.len()).map(|position| is_wanted(position) && !footprints[position].uses_flags).collect();
     for (position, own) in dependences.iter().enumerate().rev() {
         if !is_late[position] {
-            own.iter().filter(|(_, kind)| matches!(kind, Kind::Flow | Kind::Order)).for_each(|&(earlier, _)| is_late[earlier] = false);
+            own.iter()
+                .filter(|(_, kind)| matches!(kind, Kind::Flow | Kind::Order))
+                .for_each(|&(earlier, _)| is_late[earlier] = false);
         }
     }
     is_late
 }
 
 fn registers(resources: &[Resource]) -> impl Iterator<Item = Reg> {
-    resources.iter().filter_map(|resource| if let Resource::Register(register) = *resource { Some(register) } else { None })
+    resources
+        .iter()
+        .filter_map(|resource| if let Resource::Register(register) = *resource { Some(register) } else { None })
 }
 
-fn split(code: &mut MachineFunction, simple: &SimpleLoop, footprints: &[Footprint], is_late: &[bool], survey: &Survey) -> Stages {
+fn split(
+    code: &mut MachineFunction,
+    simple: &SimpleLoop,
+    footprints: &[Footprint],
+    is_late: &[bool],
+    survey: &Survey,
+) -> Stages {
     let (insts, known_registers) = (code.blocks[simple.block].insts.clone(), code.registers.len());
     let (mut early, mut late) = (Vec::new(), Vec::new());
     let written_early_after = |position: usize, register| {
@@ -159,7 +183,9 @@ fn split(code: &mut MachineFunction, simple: &SimpleLoop, footprints: &[Footprin
             continue;
         }
         let mut saved = FxHashMap::default();
-        for register in registers(&footprints[position].reads).filter(|&register| written_early_after(position, register)) {
+        for register in
+            registers(&footprints[position].reads).filter(|&register| written_early_after(position, register))
+        {
             saved.entry(register).or_insert_with(|| copy_of(code, register, inst, &mut early));
         }
         late.push(renamed(code, inst, &saved));
@@ -170,12 +196,17 @@ fn split(code: &mut MachineFunction, simple: &SimpleLoop, footprints: &[Footprin
     let early_footprints = Footprint::of_block(code, &early, PHASE);
     let is_made_early = |register| {
         let resource = Resource::Register(register);
-        let first = early_footprints.iter().find(|footprint| footprint.reads.contains(&resource) || footprint.writes.contains(&resource));
-        let is_slow = early_footprints.iter().any(|footprint| footprint.latency > 1 && footprint.writes.contains(&resource));
+        let first = early_footprints
+            .iter()
+            .find(|footprint| footprint.reads.contains(&resource) || footprint.writes.contains(&resource));
+        let is_slow =
+            early_footprints.iter().any(|footprint| footprint.latency > 1 && footprint.writes.contains(&resource));
         is_slow && first.is_some_and(|first| !first.reads.contains(&resource))
     };
     for (footprint, &inst) in Footprint::of_block(code, &late, PHASE).iter().zip(&late) {
-        for register in registers(&footprint.reads).filter(|&register| survey.is_private(register, simple.block) && is_made_early(register)) {
+        for register in registers(&footprint.reads)
+            .filter(|&register| survey.is_private(register, simple.block) && is_made_early(register))
+        {
             taken.entry(register).or_insert_with(|| copy_of(code, register, inst, &mut kernel));
         }
     }
@@ -218,15 +249,27 @@ fn cycles(code: &MachineFunction, insts: &[MachineInst], carried: usize) -> u32 
 }
 
 /// The loop's own block becomes the prologue, so the edges into it stay.
-fn install(code: &mut MachineFunction, &SimpleLoop { block, latch, .. }: &SimpleLoop, Stages { early, mut late, kernel, .. }: Stages) {
+fn install(
+    code: &mut MachineFunction,
+    &SimpleLoop { block, latch, .. }: &SimpleLoop,
+    Stages { early, mut late, kernel, .. }: Stages,
+) {
     let original = code.blocks[block].clone();
     let exit = *original.successors.iter().find(|edge| edge.block != latch).expect("the loop has an exit");
-    let outside = MachineBlock { frequency: exit.frequency, innermost_loop: code.blocks[exit.block].innermost_loop, ..MachineBlock::default() };
+    let outside = MachineBlock {
+        frequency: exit.frequency,
+        innermost_loop: code.blocks[exit.block].innermost_loop,
+        ..MachineBlock::default()
+    };
     late.push(code.new_jump());
-    let epilogue = code.blocks.push(MachineBlock { insts: late, successors: [exit].into_iter().collect(), ..outside.clone() });
+    let epilogue =
+        code.blocks.push(MachineBlock { insts: late, successors: [exit].into_iter().collect(), ..outside.clone() });
     let repeated = code.blocks.next_key();
     let edges = |share: f32| {
-        let redirect = |edge: &Edge| Edge { block: if edge.block == latch { repeated } else { epilogue }, frequency: edge.frequency * share };
+        let redirect = |edge: &Edge| Edge {
+            block: if edge.block == latch { repeated } else { epilogue },
+            frequency: edge.frequency * share,
+        };
         original.successors.iter().map(redirect).collect()
     };
     let share = exit.frequency / original.frequency.max(f32::MIN_POSITIVE);
