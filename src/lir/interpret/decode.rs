@@ -204,7 +204,13 @@ impl Decoder<'_, '_> {
             }
             match self.step(inst) {
                 Step::Copy { to, from } if to == from => {}
- Step::Jump(_) if next.is_some_and(|next| function.successors(block) == [next] && function.phis(next).next().is_none()) => return,
+                Step::Jump(_)
+                    if next.is_some_and(|next| {
+                        function.successors(block) == [next] && function.phis(next).next().is_none()
+                    }) =>
+                {
+                    return;
+                }
                 step => self.push(step, inst),
             }
         }

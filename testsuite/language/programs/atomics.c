@@ -2,7 +2,7 @@
 // program: -latomic
 #include <stdatomic.h>
 #include <stdio.h>
-struct pair { short a, b; };
+struct pair { _Alignas(4) short a; short b; };
 static _Atomic struct pair pair;
 static _Atomic float real = 1.5f;
 static _Atomic _Bool truth;
