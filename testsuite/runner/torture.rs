@@ -32,7 +32,10 @@ pub fn tests(options: &Options) -> Result<Vec<Trial>> {
         let sampled = [all_levels[0], all_levels[2], other_routes[index / SAMPLE_STEP % other_routes.len()]];
         let builds =
             options.builds(&if options.full { [&all_levels[..], &other_routes].concat() } else { sampled.to_vec() });
-        let lists = |excuses: &str| excuses.lines().any(|line| line.split(' ').next() == Some(name));
+        let applies = |words: Vec<&str>| {
+            words[0] == name && (words.get(1) != Some(&"on") || words.contains(&options.target.name))
+        };
+        let lists = |excuses: &str| excuses.lines().any(|line| applies(line.split(' ').collect()));
         let (is_refused, is_not_interpreted) = (lists(&excuses), lists(&not_interpreted));
         let is_excused = move |build: &Build| is_refused || (is_not_interpreted && build.route == Route::Interpret);
         let file = name.to_owned();

@@ -3,7 +3,7 @@
 mod division;
 mod memory;
 mod stack;
-mod switch;
+pub mod switch;
 
 pub use division::divide_by_constants;
 
@@ -21,7 +21,9 @@ impl Lowering<'_> {
             while let Some(inst) = insts.next(function) {
                 match function.op(inst) {
                     Op::MemCopy | Op::MemSet => self.expand_block_operation(function, inst)?,
-                    Op::Switch => switch::lower(function, block, self.options),
+                    Op::Switch if function.cases(inst).default.is_some() => {
+                        switch::lower(function, block, self.options)
+                    }
                     Op::FrameAddress | Op::ReturnAddress => self.walk_frames(function, inst)?,
                     Op::Asm => {
                         self.read_flag_outputs(function, inst);

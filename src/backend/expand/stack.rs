@@ -15,8 +15,10 @@ impl Lowering<'_> {
             .values()
             .map(|call| call.stack_bytes)
             .fold(self.port.description.facts.least_outgoing, u32::max);
+        // `longjmp` reloads a register window from where the stack pointer was.
+        let may_reuse = self.port.description.window.is_empty() || !function.calls_returns_twice(self.globals);
         for inst in function.all_insts().filter(|&inst| function.op(inst) == Op::Alloca).collect::<Vec<_>>() {
-            allocate(function, inst, outgoing.next_multiple_of(stack_align), stack_align);
+            allocate(function, inst, outgoing.next_multiple_of(stack_align), may_reuse, stack_align);
         }
         if function.slots.values().any(|slot| slot.align > stack_align) {
             align_slots(function, stack_align);
@@ -40,12 +42,13 @@ impl Lowering<'_> {
     }
 }
 
-fn allocate(function: &mut Function, inst: Inst, outgoing: u32, stack_align: u32) {
+/// With `may_reuse` the new space takes in that of the outgoing arguments, which move below it.
+fn allocate(function: &mut Function, inst: Inst, outgoing: u32, may_reuse: bool, stack_align: u32) {
     let (size, align) = (function.arg(inst, 0), function.access(inst).align.max(stack_align));
     let mut builder = Builder::before(function, inst);
     let size = builder.resize(Op::ZeroExtend, builder.address_type, size);
     let stack = builder.compute(Op::StackSave, builder.address_type, &[]);
-    let top = builder.offset(stack, outgoing.into());
+    let top = builder.offset(stack, if may_reuse { outgoing.into() } else { 0 });
     let bottom = builder.binary(Op::Sub, top, size);
     let bottom = builder.binary_with_int(Op::And, bottom, -i64::from(align));
     let stack = builder.offset(bottom, -i64::from(outgoing));

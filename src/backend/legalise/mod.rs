@@ -16,6 +16,12 @@ impl Lowering<'_> {
         let description = self.port.description;
         let lacks_storage = |function: &Function, value: Value| (description.storage_of)(function.ty(value)).is_none();
         let mut may_need_splitting = function.values().any(|value| lacks_storage(function, value));
+        for block in function.block_list().into_iter().filter(|_| may_need_splitting) {
+            let last = function.terminator(block);
+            if function.op(last) == Op::Switch && lacks_storage(function, function.arg(last, 0)) {
+                super::expand::switch::lower(function, block, self.options);
+            }
+        }
         let mut splitter = Splitter::new(description, self.globals.target.endian);
         for block in function.blocks().collect::<Vec<_>>() {
             let mut next = function.first_inst(block);

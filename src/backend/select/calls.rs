@@ -6,7 +6,7 @@ use crate::backend::description::{Description, Nonterminal, Sequence};
 use crate::backend::frame;
 use crate::backend::machine_code::{Anchor, Opcode, Operand, RegisterSet, Role};
 use crate::backend::port::Location;
-use crate::lir::{Builder, Detail, Function, Inst, Op, Value, ValueKind, Values};
+use crate::lir::{Builder, Detail, Function, Inst, Op, SymbolFlags, Value, ValueKind, Values};
 
 /// The calls that can end the function, in order. Each is then followed by a return of its own.
 pub fn find_tail_calls(function: &mut Function, description: &Description, placements: &Placements) -> Vec<Inst> {
@@ -155,7 +155,13 @@ impl Selector<'_> {
                 None => self.load_into(to, value),
             }
         }
-        self.finish(bound, None, &[Operand::Implicit(Role::Read, self.registers_among(locations))]);
+        let mut implicit = vec![Operand::Implicit(Role::Read, self.registers_among(locations))];
+        // A second return finds a register window as it was last, not as it was at the call.
+        let returns_twice = |callee| self.matcher.globals.symbols[callee].flags.contains(SymbolFlags::RETURNS_TWICE);
+        if !self.description.window.is_empty() && self.function.callee(inst).is_some_and(returns_twice) {
+            implicit.push(Operand::Implicit(Role::Write, self.description.preserved));
+        }
+        self.finish(bound, None, &implicit);
     }
 
     fn is_loaded_without_call(&self, value: Value) -> bool {

@@ -63,6 +63,9 @@ impl Checker<'_> {
         if self.unit[symbol].linkage == Linkage::Internal {
             self.note_use_of_static(symbol, span);
         }
+        if self.advice.get(symbol).is_some_and(|advice| advice.has_foreign_convention) {
+            self.error(span, format!("the calling convention of '{}' is not supported", self.name_of(symbol)));
+        }
         if let Some(reason) = self.advice.get(symbol).and_then(|advice| advice.deprecation) {
             self.warn_deprecated(self.unit[symbol].name, reason, span);
         }

@@ -24,6 +24,8 @@ pub enum Attribute {
     Unused,
     /// With the reason, if one is given.
     Deprecated(Option<Name>),
+    /// A calling convention that is not supported, on a system header's function that the program may never use.
+    ForeignConvention,
     MustUse,
     Format(Format),
     Section(Name),
@@ -62,6 +64,7 @@ pub struct Format {
 pub(super) struct Advice {
     pub deprecation: Option<Option<Name>>,
     pub must_use: bool,
+    pub has_foreign_convention: bool,
     pub format: Option<Format>,
     pub library: Option<Trait>,
 }
@@ -203,6 +206,8 @@ fn read_format(checker: &mut Checker, list: &[Argument], span: Span) -> Checked<
 fn read_convention(checker: &mut Checker, _: &[Argument], span: Span) -> Checked<Option<Attribute>> {
     if checker.types().target.pointer_bytes == 8 {
         Ok(None)
+    } else if checker.sources.is_in_system_header(span.start) {
+        Ok(Some(Attribute::ForeignConvention))
     } else {
         checker.fail(span, "this calling convention is not supported")
     }
@@ -361,6 +366,7 @@ impl Checker<'_> {
                 Attribute::Unused => self.facts[symbol] |= Facts::MAY_BE_UNUSED,
                 Attribute::GnuInline => self.facts[symbol] |= Facts::GNU_INLINE,
                 Attribute::Deprecated(reason) => self.advice[symbol].deprecation = Some(reason),
+                Attribute::ForeignConvention => self.advice[symbol].has_foreign_convention = true,
                 Attribute::MustUse => self.advice[symbol].must_use = true,
                 Attribute::Format(format) => self.advice[symbol].format = Some(format),
                 Attribute::Cleanup(function) if data.storage == crate::hir::Storage::Automatic => {
