@@ -34,9 +34,12 @@ pub struct CoinsSettings {
     pub verifies: bool,
     /// The `ssa-no-` items that were given.
     pub switches_off: Vec<String>,
+    pub inverts_loops: bool,
+    pub promotes_registers: bool,
 }
 
-const ITEMS: &str = "ssa, ssa-opt, lir-opt, hirOpt, schedule, schedule-after, pipelining, target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
+const ITEMS: &str = "ssa, ssa-opt, lir-opt, hirOpt, loopinversion, regpromote, schedule, schedule-after, pipelining, \
+    target, lir2c, stopafterlir2c, suffixoption=out-newlir, assembler, linker, debug";
 
 impl CoinsSettings {
     pub fn parse(lists: &[String]) -> Outcome<Self> {
@@ -63,6 +66,8 @@ impl CoinsSettings {
                 ("schedule-after", None) => settings.scheduling = settings.scheduling.max(Scheduling::AfterAllocation),
                 ("schedule", None) => settings.scheduling = settings.scheduling.max(Scheduling::BeforeAllocation),
                 ("pipelining", None) => settings.scheduling = Scheduling::Pipelining,
+                ("loopinversion", None) => settings.inverts_loops = true,
+                ("regpromote" | "regpromote-ex", None) => settings.promotes_registers = true,
                 ("debug", None) => settings.verifies = true,
                 _ => return Err(format!("coinsc does not have the COINS option '{item}'; it has {ITEMS}").into()),
             }

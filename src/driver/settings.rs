@@ -114,7 +114,13 @@ impl Settings {
 
     pub fn optimiser_options(&self) -> Outcome<opt::Options> {
         let is_off = |switch: &str| self.coins.switches_off.iter().any(|name| name == switch);
+        let additions = [("loopinversion", self.coins.inverts_loops), ("regpromote", self.coins.promotes_registers)];
         Ok(opt::Options {
+            additions: additions
+                .iter()
+                .filter(|item| item.1)
+                .map(|item| Pass::named(item.0))
+                .collect::<Result<_, _>>()?,
             level: self.level,
             list: self.coins.pass_list.as_deref().map(PassList::parse).transpose()?,
             print_after: self

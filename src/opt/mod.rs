@@ -58,6 +58,8 @@ pub struct Options {
     pub level: Level,
     /// Replaces the level's passes.
     pub list: Option<PassList>,
+    /// Passes that run first, unless the level or the list has them anyway.
+    pub additions: Vec<&'static Pass>,
     pub print_after: Vec<&'static Pass>,
     pub verifies_each: bool,
     pub times_passes: bool,
@@ -77,6 +79,7 @@ impl Default for Options {
         Options {
             level: Level::None,
             list: None,
+            additions: Vec::new(),
             print_after: Vec::new(),
             verifies_each: false,
             times_passes: false,

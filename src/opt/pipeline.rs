@@ -118,7 +118,14 @@ impl Pipeline {
             (None, Level::Basic) => planned(BASIC_EARLY, BASIC_LATE),
             (None, _) => planned(FULL_EARLY, FULL_LATE),
         };
+        let additions: Vec<_> =
+            options.additions.iter().filter(|pass| !pipeline.has(pass.name)).map(|pass| Step::of(pass)).collect();
+        pipeline.late.splice(0..0, additions);
         pipeline.early.insert(0, Step::named("always-inline"));
         pipeline
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.early.iter().chain(&self.late).any(|step| step.pass.name == name)
     }
 }

@@ -19,7 +19,7 @@ pub fn run(module: &mut Module, options: &Options) -> Outcome<Report> {
     if options.verifies_each {
         verify::verify(module).map_err(|error| format!("the LIR is wrong before any pass: {error}"))?;
     }
-    if pipeline.early.iter().chain(&pipeline.late).any(|step| step.pass.name == "cnt") {
+    if pipeline.has("cnt") {
         count::prepare(module);
     }
     let source_order: Vec<Symbol> = module.functions.iter().map(|function| function.symbol).collect();

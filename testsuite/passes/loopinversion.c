@@ -5,6 +5,11 @@
 // count 1: (INTCONST I32 222)
 // run: -O2 -coins:ssa=loopinversion --interpret
 // status: 0
+// run: -O0 -coins:loopinversion --verify-each --emit=lir
+// count 2: (INTCONST I32 111)
+// count 1: (INTCONST I32 222)
+// run: -O0 -coins:loopinversion --interpret
+// status: 0
 
 int top(int x) {
     while (x < 111) x *= 2;

@@ -6,6 +6,12 @@
 // count 1: (SET I64 (MEM I64 (STATIC I64 "total") ... (ADD I64
 // run: -O2 -coins:ssa=loopinversion/regpromote --interpret
 // status: 0
+// run: -O2 -coins:ssa=cpyp,regpromote --verify-each --emit=lir
+// has: (FUNCTION "promoted"
+// then: (SET I64 (MEM I64 (STATIC I64 "total") ... (REG I64
+// count 1: (SET I64 (MEM I64 (STATIC I64 "total") ... (ADD I64
+// run: -O2 -coins:ssa=cpyp,regpromote --interpret
+// status: 0
 
 long total;
 

@@ -93,9 +93,11 @@ pub fn compact(function: &mut Function) {
     *function = dense;
 }
 
-/// Whether a block may exist twice.
+/// Whether a block may exist twice. Copies of a query could disagree, and the code that it guards would see neither.
 pub fn is_duplicable(function: &Function, block: Block) -> bool {
-    function.insts(block).all(|inst| !matches!(function.op(inst), Op::Prologue | Op::JumpIndirect | Op::Asm))
+    function
+        .insts(block)
+        .all(|inst| !matches!(function.op(inst), Op::Prologue | Op::JumpIndirect | Op::Asm | Op::IsConstant))
 }
 
 /// Gives the edges from `sources` a copy of `block` of their own, which jumps to `outcome` if there is one.

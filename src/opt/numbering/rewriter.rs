@@ -66,8 +66,9 @@ impl<'a> Rewriter<'a> {
     pub fn begin(&mut self, inst: Inst) {
         (self.current, self.fuel) = (inst, FUEL);
         self.substitution.update(self.function, inst);
-        // A phi's operands are read elsewhere, and those of an `asm` may have to be registers.
-        if matches!(self.function.op(inst), Op::Phi | Op::Asm) {
+        // A phi's operands are read elsewhere. Those of an `asm` may have to be registers, so a query that guards one
+        // must not see more than it does.
+        if matches!(self.function.op(inst), Op::Phi | Op::Asm | Op::IsConstant) {
             return;
         }
         for position in 0..self.function.args(inst).len() {
