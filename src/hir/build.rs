@@ -75,6 +75,12 @@ impl Unit {
         self.nodes(root).into_iter().filter_map(|node| if let Node::Stmt(stmt) = node { Some(stmt) } else { None })
     }
 
+    /// Whether the tree names a function such as `setjmp`.
+    pub fn may_return_twice(&self, root: Stmt) -> bool {
+        let returns_twice = |symbol: Symbol| self[symbol].flags.contains(super::SymbolFlags::RETURNS_TWICE);
+        self.contains(root, |node| matches!(node, Node::Expr(expr) if self.variable(expr).is_some_and(returns_twice)))
+    }
+
     /// Whether a jump could lead into the tree.
     pub fn has_label(&self, root: impl Into<Node>) -> bool {
         self.contains(root, |node| matches!(node, Node::Stmt(stmt) if matches!(self[stmt].kind, StmtKind::Label(_))))

@@ -253,8 +253,6 @@ pub enum Intrinsic {
     SwapBytes,
     /// `number`.
     Absolute,
-    /// `number`: the IEEE square root, which leaves `errno` alone.
-    SquareRoot,
     /// `magnitude, sign`.
     CopySign,
     /// `number`: one if its sign bit is set, else zero.
@@ -292,7 +290,7 @@ impl Intrinsic {
     pub fn has_effects(self) -> bool {
         use Intrinsic::*;
         let counts_bits = matches!(self, LeadingZeros | TrailingZeros | CountOnes | SwapBytes);
-        let computes = matches!(self, Absolute | SquareRoot | CopySign | SignBit | Shuffle);
+        let computes = matches!(self, Absolute | CopySign | SignBit | Shuffle);
         let asks = matches!(self, Expect | IsConstant | ObjectSize | FrameAddress | VaArgPackLength);
         !(counts_bits || computes || asks)
     }

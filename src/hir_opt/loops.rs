@@ -27,7 +27,8 @@ fn for_each_loop(
         let is_unfit = unit.contains(stmt, |node| {
             nodes += 1;
             let is_named = |label: Label| matches!(unit[label].kind, LabelKind::Named(_));
-            nodes > MAX_NODES / 2 || matches!(node, Node::Stmt(inner) if matches!(unit[inner].kind, StmtKind::Label(label) if is_named(label)))
+            let is_target = |inner: Stmt| matches!(unit[inner].kind, StmtKind::Label(label) if is_named(label));
+            nodes > MAX_NODES / 2 || matches!(node, Node::Stmt(inner) if is_target(inner))
         });
         let bare = Loop { start: List::default(), ..data };
         let twin = unit.add_stmt(StmtKind::Loop(bare), unit[stmt].span);

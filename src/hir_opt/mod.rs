@@ -16,7 +16,7 @@ mod redundancy;
 
 use std::fmt::Write;
 
-use crate::hir::{Definition, ExprKind, Function, Node, StmtKind, SymbolFlags, Unit};
+use crate::hir::{Definition, Function, Stmt, StmtKind, Unit};
 use crate::support::intern::Interner;
 use crate::support::source::SourceMap;
 
@@ -70,7 +70,7 @@ const PASSES: &[Pass] = passes! {
     "loopexp" true "Unroll counted innermost loops N times (4)" => Scope::PlainFunction(loops::unroll),
     "loopif" false "Move invariant tests out of loops" => Scope::PlainFunction(loops::unswitch),
     "flow" false "Print flow graphs, with dominators, loops and def-use sets" => Scope::PlainFunction(def_use::print),
-    "dump" false "Print the HIR" => Scope::Unit(|context| context.log += &crate::hir::print(context.unit, context.names, context.sources)),
+    "dump" false "Print the HIR" => Scope::Unit(dump),
 };
 
 #[derive(Clone, Default)]
@@ -138,9 +138,15 @@ pub fn run(
     context.log
 }
 
+fn dump(context: &mut Context) {
+    context.log += &crate::hir::print(context.unit, context.names, context.sources);
+}
+
 fn has_plain_flow(unit: &Unit, function: Function) -> bool {
-    !unit.contains(unit[function].body, |node| match node {
-        Node::Expr(expr) => matches!(unit[expr].kind, ExprKind::Variable(symbol) if unit[symbol].flags.contains(SymbolFlags::RETURNS_TWICE)),
-        Node::Stmt(stmt) => matches!(unit[stmt].kind, StmtKind::Declare(symbol, _) if unit[symbol].rare().cleanup.is_some()),
-    })
+    let has_cleanup = |stmt: Stmt| match unit[stmt].kind {
+        StmtKind::Declare(symbol, _) => unit[symbol].rare().cleanup.is_some(),
+        _ => false,
+    };
+    let body = unit[function].body;
+    !unit.may_return_twice(body) && !unit.stmts_in(body.into()).any(has_cleanup)
 }

@@ -18,7 +18,10 @@ struct Image {
 impl Image {
     /// The run of scalars that ends at `offset`, or a new one.
     fn run(&mut self, offset: u64, ty: lir::Type) -> &mut Vec<u8> {
-        let goes_on = matches!(self.pieces.last(), Some((start, Piece::Scalars(own, bytes))) if *own == ty && start + bytes.len() as u64 == offset);
+        let goes_on = match self.pieces.last() {
+            Some((start, Piece::Scalars(own, bytes))) => *own == ty && start + bytes.len() as u64 == offset,
+            _ => false,
+        };
         if !goes_on {
             self.pieces.push((offset, Piece::Scalars(ty, Vec::new())));
         }

@@ -8,7 +8,7 @@ use super::Lowerer;
 use super::place::Place;
 use super::stmt::{Exit, JumpTarget, PendingGoto};
 use super::types::scalar_type;
-use crate::hir::{self, ExprKind, Node, Qualifiers, Symbol, SymbolFlags, Type, Types, Unit};
+use crate::hir::{self, Qualifiers, Symbol, SymbolFlags, Type, Types, Unit};
 use crate::lir::{self, Access, Block, Builder, Detail, Op, Param, Signature, Value, ValueKind, Values, VariableData};
 use crate::support::source::Span;
 
@@ -77,9 +77,8 @@ impl<'a> Lowerer<'a> {
         let variadic_after = declared.is_variadic.then_some(params.len() as u32);
         let signature = Signature { params, results: self.results(declared.result), variadic_after };
         let mut lowered = lir::Function::new(symbol, Arc::new(signature), self.globals.address_type());
-        let returns_twice = |node| matches!(node, Node::Expr(expr) if matches!(unit[expr].kind, ExprKind::Variable(callee) if unit[callee].flags.contains(SymbolFlags::RETURNS_TWICE)));
         let keeps_variables_in_frame =
-            !self.options.optimise || self.declares_returns_twice && unit.contains(data.body, returns_twice);
+            !self.options.optimise || self.declares_returns_twice && unit.may_return_twice(data.body);
         let entry = lowered.entry();
         let mut lowerer = FunctionLowerer {
             module: self,

@@ -52,7 +52,6 @@ impl FunctionLowerer<'_, '_> {
             TrailingZeros => Op::Ctz,
             CountOnes => Op::Popcount,
             SwapBytes => Op::ByteSwap,
-            SquareRoot => Op::Sqrt,
             VaStart => Op::VaStart,
             VaCopy => Op::VaCopy,
             VaArgPackLength => Op::VaCount,

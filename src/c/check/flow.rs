@@ -131,7 +131,7 @@ impl Flow<'_> {
                 Node::Expr(expr) => {
                     if let ExprKind::Assign(target, value) = unit[expr].kind
                         && let Some(symbol) = unit.root_variable(target).filter(|symbol| self.unset.contains(symbol))
-                        && !matches!(unit[value].kind, ExprKind::Binary(_, left, _) if self.variable_read_by(left) == Some(symbol))
+                        && !self.starts_from(value, symbol)
                     {
                         self.unset.remove(&symbol);
                     }
@@ -141,6 +141,10 @@ impl Flow<'_> {
             }
             if self.unset.is_empty() { Walk::Stop } else { Walk::Descend }
         });
+    }
+
+    fn starts_from(&self, value: Expr, symbol: Symbol) -> bool {
+        matches!(self.unit[value].kind, ExprKind::Binary(_, left, _) if self.variable_read_by(left) == Some(symbol))
     }
 
     fn variable_read_by(&self, expr: Expr) -> Option<Symbol> {

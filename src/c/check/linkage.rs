@@ -160,7 +160,10 @@ impl Checker<'_> {
             Some(symbol) => symbol,
             None => {
                 if self.is_at_least(Standard::C99) {
-                    let is_function = |meaning| matches!(meaning, Meaning::Symbol(symbol) if self.types().is_function(self.unit[symbol].ty));
+                    let is_function = |meaning| match meaning {
+                        Meaning::Symbol(symbol) => self.types().is_function(self.unit[symbol].ty),
+                        _ => false,
+                    };
                     let hint = self.suggestion(name, self.scopes.names(is_function));
                     self.warn(
                         warnings::IMPLICIT_FUNCTION,
