@@ -17,7 +17,7 @@
 // has: ; after select
 // then: (fmuld (REG "v
 // then: ; after allocate
-// then: (fmuld (REG "%f
+// then: (fmuld (REG "%
 // then: ; after schedule
 double products(double *p) {
     double first = p[0] * p[0];

@@ -12,7 +12,7 @@ struct pair { int a, b; };
 static_assert(sizeof(enum small) == 1 && alignof(int) == 4);
 static thread_local int table[size];
 
-[[nodiscard]] static int first(...) {
+[[nodiscard]] static int first(int, ...) {
     va_list list;
     va_start(list);
     return va_arg(list, int);
@@ -31,7 +31,7 @@ int main() {
     int row[count] = {};
     switch (count) {
     case range.high: [[fallthrough]];
-    case size: int seven = first(7);
+    case size: int seven = first(0, 7);
         printf("%d %d %d %d %d %d\n", count, _Generic(u8'a', unsigned char: 1), second(1, 2), zero.b + row[3] + table[0], seven, range.high);
     default:
     }
