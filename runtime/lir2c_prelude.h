@@ -34,7 +34,9 @@ _Static_assert(sizeof(void *) == @POINTER_BYTES@ && sizeof(u32) == 4 && sizeof(u
 #define lir_unreachable __builtin_unreachable
 #else
 #define lir_hint(attribute)
-static void lir_copy(void *to, const void *from, u64 size) { while (size--) ((u8 *)to)[size] = ((const u8 *)from)[size]; }
+static void lir_copy(void *to, const void *from, u64 size) {
+    while (size--) ((u8 *)to)[size] = ((const u8 *)from)[size];
+}
 static void lir_fill(void *to, int byte, u64 size) { while (size--) ((u8 *)to)[size] = (u8)byte; }
 static void lir_unreachable(void) { for (;;) {} }
 #endif

@@ -74,7 +74,11 @@ typedef _Atomic __UINTMAX_TYPE__ atomic_uintmax_t;
     __typeof__((void)0, *__atomic_object) __atomic_value
 
 #define atomic_load_explicit(object, order) \
-    __extension__({ __atomic_operands(object); __atomic_load(__atomic_object, &__atomic_value, order); __atomic_value; })
+    __extension__({ \
+        __atomic_operands(object); \
+        __atomic_load(__atomic_object, &__atomic_value, order); \
+        __atomic_value; \
+    })
 #define atomic_store_explicit(object, desired, order) \
     __extension__({ __atomic_operands(object) = (desired); __atomic_store(__atomic_object, &__atomic_value, order); })
 #define atomic_exchange_explicit(object, desired, order) \

@@ -39,16 +39,17 @@ const SWITCHES: &[(&[&str], Switch)] = &[
 /// Accepted with or without `no-` and a value. A final `*` stands for any ending.
 const HARMLESS: &str = "\
     aggressive-loop-optimizations align-* associative-math asynchronous-unwind-tables caller-saves code-hoisting \
-    conserve-stack crossjumping cse-* cx-limited-range dce debug-prefix-map debug-types-section defer-pop devirtualize* \
-    diagnostics-* dse dwarf2-cfi-asm early-inlining eliminate-unused-* excess-precision expensive-optimizations fast-math \
-    fat-lto-objects finite-math-only forward-propagate fp-contract gcse* graphite* guess-branch-probability ident \
-    if-conversion* inline* ipa-* ira-* isolate-erroneous-paths-* ivopts jump-tables loop-* lto lto-* math-errno \
-    merge-* message-length modulo-sched* move-loop-* optimize-* partial-inlining peel-loops peephole* plt \
-    predictive-commoning prefetch-loop-arrays random-seed reciprocal-math record-gcc-switches rename-registers reorder-* \
-    rerun-* sched* semantic-interposition show-column shrink-wrap* signed-zeros split-loops split-paths split-wide-types \
-    ssa-* store-merging strength-reduce syntax-only tabstop thread-jumps tls-model tracer track-macro-expansion trapping-math \
-    tree-* unit-at-a-time unroll-* unsafe-math-optimizations unswitch-loops unwind-tables use-linker-plugin var-tracking* \
-    vect-cost-model verbose-asm visibility-inlines-hidden web working-directory";
+    conserve-stack crossjumping cse-* cx-limited-range dce debug-prefix-map debug-types-section defer-pop \
+    devirtualize* diagnostics-* dse dwarf2-cfi-asm early-inlining eliminate-unused-* excess-precision \
+    expensive-optimizations fast-math fat-lto-objects finite-math-only forward-propagate fp-contract gcse* graphite* \
+    guess-branch-probability ident if-conversion* inline* ipa-* ira-* isolate-erroneous-paths-* ivopts jump-tables \
+    loop-* lto lto-* math-errno merge-* message-length modulo-sched* move-loop-* optimize-* partial-inlining \
+    peel-loops peephole* plt predictive-commoning prefetch-loop-arrays random-seed reciprocal-math \
+    record-gcc-switches rename-registers reorder-* rerun-* sched* semantic-interposition show-column shrink-wrap* \
+    signed-zeros split-loops split-paths split-wide-types ssa-* store-merging strength-reduce syntax-only tabstop \
+    thread-jumps tls-model tracer track-macro-expansion trapping-math tree-* unit-at-a-time unroll-* \
+    unsafe-math-optimizations unswitch-loops unwind-tables use-linker-plugin var-tracking* vect-cost-model \
+    verbose-asm visibility-inlines-hidden web working-directory";
 
 /// What coinsc always does, so that only the opposite is refused.
 const ALWAYS: &str = "\
@@ -58,12 +59,14 @@ const ALWAYS: &str = "\
 /// What coinsc never does, so that only the `no-` form is accepted.
 const NEVER: &str = "\
     exceptions float-store instrument-functions ms-extensions non-call-exceptions openmp openmp-simd pack-struct \
-    parallelize plan9-extensions profile-arcs profile-generate profile-use rounding-math sanitize sanitize-recover short-enums \
-    short-wchar signaling-nans single-precision-constant split-stack stack-check stack-clash-protection test-coverage \
-    trapv trivial-auto-var-init unsigned-bitfields cf-protection keep-inline-functions";
+    parallelize plan9-extensions profile-arcs profile-generate profile-use rounding-math sanitize sanitize-recover \
+    short-enums short-wchar signaling-nans single-precision-constant split-stack stack-check stack-clash-protection \
+    test-coverage trapv trivial-auto-var-init unsigned-bitfields cf-protection keep-inline-functions";
 
 /// Machine flags that ask for what every supported processor has, or that only tune.
-const MACHINE: &str = "arch=* tune=* cpu=* 32 64 mmx sse sse2 fxsr fpmath=sse red-zone cmodel=small omit-leaf-frame-pointer no-avx* no-fma*";
+const MACHINE: &str = "\
+    arch=* tune=* cpu=* 32 64 mmx sse sse2 fxsr fpmath=sse red-zone cmodel=small omit-leaf-frame-pointer no-avx* \
+    no-fma*";
 
 pub fn apply_all(settings: &mut Settings, code: &Code) -> Outcome {
     code.flags.iter().try_for_each(|flag| apply(settings, flag))?;

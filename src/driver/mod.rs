@@ -1,7 +1,7 @@
 //! The driver: from a command line to finished files.
 //!
 //! [`rewrite`] turns gcc's spellings into ones that clap reads as [`arguments`], which become [`settings`]. Each
-//! source then goes through the [`pipeline`], and outside [`tools`] assemble and link. Files appear whole or not at all.
+//! source then goes through the [`pipeline`], and outside [`tools`] assemble and link. No file is left half made.
 
 mod arguments;
 mod coins;

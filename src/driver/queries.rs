@@ -17,7 +17,8 @@ pub fn answer(queries: &Queries, settings: &Settings) -> Outcome<bool> {
     let answer = if queries.version {
         // Meson takes a compiler for GNU-style only if it names the foundation.
         format!(
-            "coinsc {VERSION}\nIt takes the options and the C dialect of the Free Software Foundation's GCC {GCC_VERSION}.\n"
+            "coinsc {VERSION}\nIt takes the options and the C dialect \
+             of the Free Software Foundation's GCC {GCC_VERSION}.\n"
         )
     } else if queries.list_passes {
         crate::opt::describe_passes() + &crate::hir_opt::describe_passes()

@@ -32,7 +32,9 @@ typedef long long __v2di __attribute__((__vector_size__(16)));
         return __result; \
     }
 #define __SSE_STREAM(name, pointee, type, constraint, instruction) \
-    __INTRINSIC void name(pointee *__to, type __a) { __asm__(instruction " %1, %0" : "=m"(*(type *)__to) : constraint(__a)); }
+    __INTRINSIC void name(pointee *__to, type __a) { \
+        __asm__(instruction " %1, %0" : "=m"(*(type *)__to) : constraint(__a)); \
+    }
 
 /* An instruction whose operand must be a constant. */
 #define __SSE_IMMEDIATE(type, instruction, a, b, immediate) \
@@ -110,8 +112,14 @@ __SSE_UNARY(_mm_rsqrt_ps, __m128, "=x", __m128, "rsqrtps")
 __INTRINSIC __m128 _mm_sqrt_ss(__m128 __a) { __asm__("sqrtss %0, %0" : "+x"(__a)); return __a; }
 __INTRINSIC __m128 _mm_rcp_ss(__m128 __a) { __asm__("rcpss %0, %0" : "+x"(__a)); return __a; }
 __INTRINSIC __m128 _mm_rsqrt_ss(__m128 __a) { __asm__("rsqrtss %0, %0" : "+x"(__a)); return __a; }
-__INTRINSIC __m128 _mm_loadl_pi(__m128 __a, const __m64 *__from) { __asm__("movlps %1, %0" : "+x"(__a) : "m"(*__from)); return __a; }
-__INTRINSIC __m128 _mm_loadh_pi(__m128 __a, const __m64 *__from) { __asm__("movhps %1, %0" : "+x"(__a) : "m"(*__from)); return __a; }
+__INTRINSIC __m128 _mm_loadl_pi(__m128 __a, const __m64 *__from) {
+    __asm__("movlps %1, %0" : "+x"(__a) : "m"(*__from));
+    return __a;
+}
+__INTRINSIC __m128 _mm_loadh_pi(__m128 __a, const __m64 *__from) {
+    __asm__("movhps %1, %0" : "+x"(__a) : "m"(*__from));
+    return __a;
+}
 __INTRINSIC void _mm_storel_pi(__m64 *__to, __m128 __a) { __asm__("movlps %1, %0" : "=m"(*__to) : "x"(__a)); }
 __INTRINSIC void _mm_storeh_pi(__m64 *__to, __m128 __a) { __asm__("movhps %1, %0" : "=m"(*__to) : "x"(__a)); }
 
@@ -137,7 +145,11 @@ __INTRINSIC void _mm_sfence(void) { __asm__ __volatile__("sfence" : : : "memory"
 __INTRINSIC void _mm_pause(void) { __asm__ __volatile__("pause" : : : "memory"); }
 
 /* The control and status register, and its fields. */
-__INTRINSIC unsigned _mm_getcsr(void) { unsigned __bits; __asm__ __volatile__("stmxcsr %0" : "=m"(__bits)); return __bits; }
+__INTRINSIC unsigned _mm_getcsr(void) {
+    unsigned __bits;
+    __asm__ __volatile__("stmxcsr %0" : "=m"(__bits));
+    return __bits;
+}
 __INTRINSIC void _mm_setcsr(unsigned __bits) { __asm__ __volatile__("ldmxcsr %0" : : "m"(__bits)); }
 
 #define _MM_EXCEPT_INVALID 0x0001

@@ -3,7 +3,8 @@
 use super::code::{Cell, Code, Evaluator, Place, Step, Table, Transfer, label_address, write_cells};
 use super::lane::{Lane, Origin, regroup};
 use crate::lir::{
-    Block, Form, Function, Inst, InstFlags, Op, Param, Signature, Slot, Symbol, Trees, Type, Value, ValueKind, eval,
+    Block, Form, Function, Inst, InstFlags, Op, Param, Shape, Signature, Slot, Symbol, Trees, Type, Value, ValueKind,
+    eval,
 };
 use crate::support::index::SecondaryMap;
 
@@ -102,7 +103,7 @@ impl Decoder<'_, '_> {
         }
     }
 
-    /// A load whose slot stays unchanged until its one use, and a value that is stored at once, need no cell of their own.
+    /// A load whose slot stays unchanged until its one use, and a value that is stored at once, share its cell.
     fn share_slot_cells(&mut self) {
         let function = self.code.function;
         let trees = Trees::new(function);
@@ -194,6 +195,8 @@ impl Decoder<'_, '_> {
 
     fn block(&mut self, block: Block, next: Option<Block>) {
         let function = self.code.function;
+        let falls_through =
+            next.is_some_and(|next| function.successors(block) == [next] && function.phis(next).count() == 0);
         self.starts[block] = self.code.steps.len() as u32;
         for inst in function.insts(block) {
             if self.surroundings.counts_instructions {
@@ -204,13 +207,7 @@ impl Decoder<'_, '_> {
             }
             match self.step(inst) {
                 Step::Copy { to, from } if to == from => {}
-                Step::Jump(_)
-                    if next.is_some_and(|next| {
-                        function.successors(block) == [next] && function.phis(next).next().is_none()
-                    }) =>
-                {
-                    return;
-                }
+                Step::Jump(_) if falls_through => return,
                 step => self.push(step, inst),
             }
         }
@@ -319,51 +316,54 @@ fn is_narrow(ty: Type) -> bool {
     !ty.is_vector() && (1..=64).contains(&ty.bits())
 }
 
+/// Makes a function of `$evaluate` for each combination of the listed constants, and picks the one that applies.
+macro_rules! specialise {
+    ([] => $evaluate:expr) => {
+        Some((|left: u64, right: u64| $evaluate(left.into(), right.into()).ok().map(|bits| bits as u64)) as Evaluator)
+    };
+    ([$name:ident: $kind:ident = $actual:ident in $cases:tt $($rest:tt)*] => $evaluate:expr) => {
+        specialise!(@match $name $kind $actual $cases [$($rest)*] $evaluate)
+    };
+    (@match $name:ident $kind:ident $actual:ident ($($case:ident)*) $rest:tt $evaluate:expr) => {
+        match $actual {
+            $($kind::$case => {
+                const $name: $kind = $kind::$case;
+                specialise!($rest => $evaluate)
+            })*
+            _ => None,
+        }
+    };
+}
+
 /// The shared evaluator, compiled anew for one common operator and its types.
 fn evaluator(op: Op, ty: Type, from: Type, flags: InstFlags) -> Option<Evaluator> {
-    macro_rules! each {
-        ($actual:expr, $enumeration:ident: $($case:ident)*, $name:ident => $body:expr) => {
-            match $actual {
-                $($enumeration::$case => {
-                    const $name: $enumeration = $enumeration::$case;
-                    $body
-                })*
-                _ => None,
+    match op.shape() {
+        _ if flags.contains(InstFlags::NO_SIGNED_WRAP) => specialise! {
+            [OP: Op = op in (Add Sub Mul Shl) TYPE: Type = ty in (I32 I64)] => |left, right| {
+                let wraps = eval::wraps_as_signed(OP, TYPE, &[left, right]);
+                if wraps { Err(eval::Fault::Unspecified) } else { eval::binary(OP, TYPE, left, right) }
             }
-        };
+        },
+        Shape::Binary if ty.is_float() => specialise! {
+            [OP: Op = op in (Add Sub Mul DivS) TYPE: Type = ty in (F32 F64)]
+                => |left, right| eval::binary(OP, TYPE, left, right)
+        },
+        Shape::Binary | Shape::Shift => specialise! {
+            [OP: Op = op in (Add Sub Mul DivS DivU ModS ModU And Or Xor Shl ShrS ShrU RotateLeft RotateRight)
+                TYPE: Type = ty in (I8 I16 I32 I64)] => |left, right| eval::binary(OP, TYPE, left, right)
+        },
+        Shape::Compare => specialise! {
+            [OP: Op = op in (Eq Ne LtS LeS GtS GeS LtU LeU GtU GeU) TYPE: Type = from in (I8 I16 I32 I64 F32 F64)]
+                => |left, right| eval::Outcome::Ok(eval::compare(OP, TYPE, left, right).into())
+        },
+        Shape::Unary => specialise! {
+            [OP: Op = op in (Neg Not) TYPE: Type = ty in (I32 I64 F64)]
+                => |operand, _: u128| eval::unary(OP, TYPE, operand)
+        },
+        Shape::Convert => specialise! {
+            [OP: Op = op in (SignExtend Truncate SignedToFloat) TO: Type = ty in (I8 I16 I32 I64 F64)
+                FROM: Type = from in (I8 I16 I32 I64)] => |operand, _: u128| eval::convert(OP, TO, FROM, operand)
+        },
+        Shape::Special => None,
     }
-    fn narrowed(outcome: eval::Outcome) -> Option<u64> {
-        outcome.ok().map(|bits| bits as u64)
-    }
-    if flags.contains(InstFlags::NO_SIGNED_WRAP) {
-        return each!(op, Op: Add Sub Mul Shl, OP => each!(ty, Type: I32 I64, TYPE => Some(|left, right| {
-            narrowed(eval::binary(OP, TYPE, left.into(), right.into())).filter(|_| !eval::wraps_as_signed(OP, TYPE, &[left.into(), right.into()]))
-        })));
-    }
-    let integers = || {
-        each!(op, Op: Add Sub Mul DivS DivU ModS ModU And Or Xor Shl ShrS ShrU RotateLeft RotateRight, OP => {
-            each!(ty, Type: I8 I16 I32 I64, TYPE => Some((|left, right| narrowed(eval::binary(OP, TYPE, left.into(), right.into()))) as Evaluator))
-        })
-    };
-    let floats = || {
-        each!(op, Op: Add Sub Mul DivS, OP => {
-            each!(ty, Type: F32 F64, TYPE => Some((|left, right| narrowed(eval::binary(OP, TYPE, left.into(), right.into()))) as Evaluator))
-        })
-    };
-    let tests = || {
-        each!(op, Op: Eq Ne LtS LeS GtS GeS LtU LeU GtU GeU, OP => {
-            each!(from, Type: I8 I16 I32 I64 F32 F64, TYPE => Some((|left, right| Some(eval::compare(OP, TYPE, left.into(), right.into()).into())) as Evaluator))
-        })
-    };
-    let unary = || {
-        each!(op, Op: Neg Not, OP => {
-            each!(ty, Type: I32 I64 F64, TYPE => Some((|operand, _| narrowed(eval::unary(OP, TYPE, operand.into()))) as Evaluator))
-        })
-    };
-    let conversions = || {
-        each!(op, Op: SignExtend Truncate SignedToFloat, OP => each!(ty, Type: I8 I16 I32 I64 F64, TO => {
-            each!(from, Type: I8 I16 I32 I64, FROM => Some((|operand, _| narrowed(eval::convert(OP, TO, FROM, operand.into()))) as Evaluator))
-        }))
-    };
-    integers().or_else(floats).or_else(tests).or_else(unary).or_else(conversions)
 }

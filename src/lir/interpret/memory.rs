@@ -1,7 +1,7 @@
 //! Memory as separate objects, far apart in the target's address space, with a shadow of indeterminate bits.
 //!
 //! The address space is cut into segments. An object has whole segments to itself, so an address leads to its object in
-//! constant time, and one that has strayed lands in no other. The segments of a dead object rest before they are reused.
+//! constant time, and one that has strayed lands in no other. A dead object's segments rest before their reuse.
 
 use std::collections::VecDeque;
 

@@ -1,4 +1,4 @@
-//! What a loader and the C library's start-up code do: lay out the symbols, then call constructors, `main` and the rest.
+//! What a loader and the C library's start-up code do: lay out the symbols, then call `main` and its helpers.
 
 use super::code::label_address;
 use super::lane::Lane;

@@ -51,7 +51,9 @@ spellings! {
     Linkage { Private "LDEF", Exported "XDEF", Imported "XREF" }
     Visibility { Protected "PROTECTED", Hidden "HIDDEN", Internal "INTERNAL" }
     Relocation { Fixed "FIXED", Executable "EXECUTABLE", Shared "SHARED" }
-    MemoryOrder { Relaxed "RELAXED", Acquire "ACQUIRE", Release "RELEASE", AcquireRelease "ACQREL", Sequential "SEQCST" }
+    MemoryOrder {
+        Relaxed "RELAXED", Acquire "ACQUIRE", Release "RELEASE", AcquireRelease "ACQREL", Sequential "SEQCST"
+    }
     Extension { Signed "SIGNED", Unsigned "UNSIGNED" }
     AsmRole { Input "IN", Output "OUT", InputOutput "INOUT", Memory "MEMORY" }
 }

@@ -362,7 +362,8 @@ impl<'a> FunctionReader<'_, 'a> {
     }
 
     fn is_operation(&self, expression: &Expression) -> bool {
-        matches!(expression.kind, ExpressionKind::Operation { operator, .. } if self.words.raw(operator) != b"UNDEFINED")
+        let ExpressionKind::Operation { operator, .. } = expression.kind else { return false };
+        self.words.raw(operator) != b"UNDEFINED"
     }
 
     /// The values of `expressions`, and the addresses of those that are aggregates.

@@ -230,7 +230,8 @@ impl Unit<'_> {
             }
             Op::MulHighU => {
                 return format!(
-                    "{name} a0 = (u{half})a, a1 = a >> {half}, b0 = (u{half})b, b1 = b >> {half}, middle = a1 * b0 + (a0 * b0 >> {half}); \
+                    "{name} a0 = (u{half})a, a1 = a >> {half}, b0 = (u{half})b, b1 = b >> {half}, \
+                     middle = a1 * b0 + (a0 * b0 >> {half}); \
                      return a1 * b1 + (middle >> {half}) + ((a0 * b1 + (u{half})middle) >> {half});"
                 );
             }
@@ -260,10 +261,14 @@ impl Unit<'_> {
                 Op::Select => "r[i] = a[i] ? b[i] : c[i]".to_owned(),
                 Op::Bitcast if ty.is_mask() => "r[i] = ((u8 *)&a)[i / 8] >> i % 8 & 1".to_owned(),
                 Op::Bitcast => "((u8 *)&r)[i / 8] |= a[i] << i % 8".to_owned(),
-                _ => format!("r[i] = {}", unit.operation(op, ty.lane(), &types.iter().map(|ty| ty.lane()).collect::<Vec<_>>(), &lanes).text),
+                _ => {
+                    let lane_types: Vec<_> = types.iter().map(|ty| ty.lane()).collect();
+                    format!("r[i] = {}", unit.operation(op, ty.lane(), &lane_types, &lanes).text)
+                }
             };
             let count = ty.lanes().max(types[0].lanes());
-            format!("lir_inline {name} {function}({}) {{ {name} r = {{0}}; for (u32 i = 0; i < {count}; i++) {step}; return r; }}", params.join(", "))
+            let body = format!("{name} r = {{0}}; for (u32 i = 0; i < {count}; i++) {step}; return r;");
+            format!("lir_inline {name} {function}({}) {{ {body} }}", params.join(", "))
         });
         call(&function, operands)
     }

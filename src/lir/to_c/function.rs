@@ -176,7 +176,8 @@ impl<'u, 'a> FunctionWriter<'u, 'a> {
     /// Reads `size` bytes as a value of the C type `name`.
     pub fn load(&mut self, name: &str, size: u64, address: Value) -> Expression {
         let function = self.unit.support(format!("lir_load_{}", name.trim_start_matches("lir_")), |_, function| {
-            format!("lir_inline {name} {function}(const void *from) {{ {name} value; lir_copy(&value, from, {size}); return value; }}")
+            let body = format!("{name} value; lir_copy(&value, from, {size}); return value;");
+            format!("lir_inline {name} {function}(const void *from) {{ {body} }}")
         });
         call(&function, &[self.pointer(address)])
     }
@@ -350,7 +351,8 @@ impl<'u, 'a> FunctionWriter<'u, 'a> {
             Op::AtomicAdd => "__atomic_fetch_add".to_owned(),
             _ => self.unit.support(format!("lir_compare_swap_{name}"), |_, helper| {
                 format!(
-                    "lir_inline {name} {helper}(volatile {name} *place, {name} old, {name} new, int success, int failure) \
+                    "lir_inline {name} {helper}(volatile {name} *place, {name} old, {name} new, \
+                     int success, int failure) \
                      {{ __atomic_compare_exchange_n(place, &old, new, 0, success, failure); return old; }}"
                 )
             }),

@@ -7,11 +7,10 @@ use crate::support::index::SecondaryMap;
 
 /// Keywords of any dialect, macros that compilers predefine, and our names of types.
 const RESERVED: &str = "\
-    alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern false float \
-    for goto if inline int long nullptr register restrict return short signed sizeof static static_assert struct switch \
-    thread_local true typedef typeof typeof_unqual union unsigned void volatile while \
-    linux unix i386 sparc va_list va_start va_arg va_copy va_end main \
-    u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 f80 f128";
+    alignas alignof asm auto bool break case char const constexpr continue default do double else enum extern false \
+    float for goto if inline int long nullptr register restrict return short signed sizeof static static_assert \
+    struct switch thread_local true typedef typeof typeof_unqual union unsigned void volatile while linux unix i386 \
+    sparc va_list va_start va_arg va_copy va_end main u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f32 f64 f80 f128";
 
 /// gcc would take a definition of one of these for the library's, and fold its calls wrongly on unsigned types.
 const RESERVED_IN_DEFINITIONS: [&str; 4] = ["abs", "labs", "llabs", "imaxabs"];

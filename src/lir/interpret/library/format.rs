@@ -256,8 +256,8 @@ impl Decimal {
         let Ok(count) = usize::try_from(count) else { return Self::new(0, 0) };
         let dropped = self.digits.split_off(count.min(self.digits.len()));
         let is_odd = self.digits.last().is_some_and(|last| last % 2 == 1);
-        if matches!(&dropped[..], [first, rest @ ..] if *first > 5 || (*first == 5 && (is_odd || rest.iter().any(|&digit| digit != 0))))
-        {
+        let is_tie = dropped.first() == Some(&5) && dropped[1..].iter().all(|&digit| digit == 0);
+        if dropped.first() >= Some(&5) && (is_odd || !is_tie) {
             while self.digits.pop_if(|last| *last == 9).is_some() {}
             match self.digits.last_mut() {
                 Some(last) => *last += 1,

@@ -41,8 +41,8 @@ maths! { call;
     "nextafter" (x y) => if x < y { x.next_up() } else if x > y { x.next_down() } else if x.is_nan() { x } else { y },
     "isnan" | "__isnan" (x) => i64::from(x.is_nan()),
     "isinf" | "__isinf" (x) => if x.is_infinite() { x.signum() as i64 } else { 0 },
-    "ldexp" | "scalbn" (x) => scaled(x.into(), call.int(1)?) as Real,
-    "frexp" (x) => split_exponent(call, x.into())? as Real,
+    "ldexp" | "scalbn" (x) => scaled(x, call.int(1)?) as Real,
+    "frexp" (x) => split_exponent(call, x)? as Real,
     "modf" (x) => {
         call.store(call.scalar(0)?.0, call.word(1)?, x.trunc().to_bits().into())?;
         if x.is_infinite() { 0.0 } else { x.fract() }.copysign(x)
@@ -115,12 +115,15 @@ impl Outcome for f64 {
     }
 }
 
-fn scaled(number: f64, exponent: i32) -> f64 {
+fn scaled(number: impl Into<f64>, exponent: i32) -> f64 {
     use rustc_apfloat::Float;
-    f64::from_bits(rustc_apfloat::ieee::Double::from_bits(number.to_bits().into()).scalbn(exponent).to_bits() as u64)
+    f64::from_bits(
+        rustc_apfloat::ieee::Double::from_bits(number.into().to_bits().into()).scalbn(exponent).to_bits() as u64
+    )
 }
 
-fn split_exponent(call: &mut Call, number: f64) -> Run<f64> {
+fn split_exponent(call: &mut Call, number: impl Into<f64>) -> Run<f64> {
+    let number: f64 = number.into();
     let (significand, exponent) = crate::support::float::FloatFormat::Double.decompose(number.to_bits().into());
     let exponent = if number.is_finite() && number != 0.0 { exponent + significand.ilog2() as i32 + 1 } else { 0 };
     call.store(Type::I32, call.word(1)?, exponent as u128).map(|()| scaled(number, -exponent))

@@ -44,17 +44,24 @@ fn parse_float(text: &[u8], ty: Type) -> Option<(u128, usize)> {
         .into_iter()
         .find(|(word, _)| rest.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word.as_bytes())));
     let (bits, length) = word.map(|(word, bits)| (bits, word.len())).or_else(|| {
-        let is_hexadecimal = matches!(rest, [b'0', b'x' | b'X', digit, ..] | [b'0', b'x' | b'X', b'.', digit, ..] if digit.is_ascii_hexdigit());
+        let is_hexadecimal = match rest {
+            [b'0', b'x' | b'X', b'.', digit, ..] | [b'0', b'x' | b'X', digit, ..] => digit.is_ascii_hexdigit(),
+            _ => false,
+        };
         let (radix, letter, mut end) = if is_hexadecimal { (16, b'p', 2) } else { (10, b'e', 0) };
         end += digit_count(&rest[end..], radix);
         if rest.get(end) == Some(&b'.') {
             end += 1 + digit_count(&rest[end + 1..], radix);
         }
         let digits_start = end + 1 + usize::from(matches!(rest.get(end + 1), Some(b'+' | b'-')));
-        let exponent_digits = rest.get(digits_start..).filter(|_| rest[end].eq_ignore_ascii_case(&letter)).map_or(0, |digits| digit_count(digits, 10));
+        let exponent_digits = rest
+            .get(digits_start..)
+            .filter(|_| rest[end].eq_ignore_ascii_case(&letter))
+            .map_or(0, |digits| digit_count(digits, 10));
         let length = if exponent_digits > 0 { digits_start + exponent_digits } else { end };
         let number = str::from_utf8(&rest[..length]).ok().filter(|_| rest[..end].iter().any(u8::is_ascii_hexdigit))?;
-        Some((format.parse(&[number, if is_hexadecimal && exponent_digits == 0 { "p0" } else { "" }].concat())?, length))
+        let ending = if is_hexadecimal && exponent_digits == 0 { "p0" } else { "" };
+        Some((format.parse(&[number, ending].concat())?, length))
     })?;
     Some((if is_negative { format.negate(bits) } else { bits }, start + length))
 }

@@ -18,7 +18,10 @@ functions! { call;
     "sprintf" | "vsprintf" => print_to_string(call, u64::MAX, 1)?,
     "snprintf" | "vsnprintf" => print_to_string(call, call.word(1)?, 2)?,
     "puts" => write(call, Stream::Output, &[call.string(0)?, b"\n"].concat())?,
-    "fputs" => write(call, stream(call, 1)?, &call.string(0)?.to_owned())?.min(1),
+    "fputs" => {
+        let text = call.string(0)?.to_vec();
+        write(call, stream(call, 1)?, &text)?.min(1)
+    },
     "putchar" => put_byte(call, Stream::Output, 0)?,
     "putc" | "fputc" | "_IO_putc" => put_byte(call, stream(call, 1)?, 0)?,
     "__overflow" => put_byte(call, stream(call, 0)?, 1)?,

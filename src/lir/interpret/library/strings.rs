@@ -38,14 +38,14 @@ functions! { call;
     "strerror" => call.machine.new_string(error_text(call.int(0)?).as_bytes())?,
     "tolower" => u8::try_from(call.int(0)?).map_or(call.int(0)?, |byte| byte.to_ascii_lowercase().into()),
     "toupper" => u8::try_from(call.int(0)?).map_or(call.int(0)?, |byte| byte.to_ascii_uppercase().into()),
-    "isupper" | "islower" | "isalpha" | "isdigit" | "isxdigit" | "isspace" | "isprint" | "isgraph" | "isblank" | "iscntrl"
-    | "ispunct" | "isalnum" => {
+    "isupper" | "islower" | "isalpha" | "isdigit" | "isxdigit" | "isspace" | "isprint" | "isgraph" | "isblank"
+    | "iscntrl" | "ispunct" | "isalnum" => {
         let class = CLASSES.iter().find(|(name, _)| call.name[2..] == **name);
         u8::try_from(call.int(0)?).is_ok_and(|byte| class.is_some_and(|(_, holds)| holds(&byte)))
     },
     "__ctype_b_loc" => call.object("classes", class_table)?,
-    "__ctype_tolower_loc" => call.object("lower", |machine| table(machine, Type::I32, |code| case(code, u8::to_ascii_lowercase)))?,
-    "__ctype_toupper_loc" => call.object("upper", |machine| table(machine, Type::I32, |code| case(code, u8::to_ascii_uppercase)))?,
+    "__ctype_tolower_loc" => call.object("lower", |machine| case_table(machine, u8::to_ascii_lowercase))?,
+    "__ctype_toupper_loc" => call.object("upper", |machine| case_table(machine, u8::to_ascii_uppercase))?,
 }
 
 type Class = (&'static str, fn(&u8) -> bool);
@@ -168,8 +168,8 @@ fn next_token(call: &mut Call) -> Run<u64> {
     Ok(if end == skipped { 0 } else { start + skipped as u64 })
 }
 
-fn case(code: i32, convert: fn(&u8) -> u8) -> i32 {
-    if code == -1 { code } else { convert(&(code as u8)).into() }
+fn case_table(machine: &mut Machine, convert: fn(&u8) -> u8) -> Run<u64> {
+    table(machine, Type::I32, |code| if code == -1 { code } else { convert(&(code as u8)).into() })
 }
 
 /// The bits lie in the same bytes on every machine.
