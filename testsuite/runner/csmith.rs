@@ -2,6 +2,7 @@
 
 use std::process::Command;
 
+use coinsc::target::Target;
 use libtest_mimic::{Completion, Trial};
 
 use crate::Options;
@@ -32,7 +33,12 @@ pub fn agrees(seed: u64, build: &Build) -> Result<Completion> {
             .map(drop)
     })?;
     let program = Program::new(folder.join("program.c"), &["-w", "-I/usr/include/csmith"]);
-    let expected = program.oracle(build.target, ORACLE_SECONDS, &[], |executable| Command::new(executable))?;
+    let oracle = |target| program.oracle(target, ORACLE_SECONDS, &[], |executable| Command::new(executable));
+    // What does not finish on the host is not tried elsewhere.
+    let mut expected = oracle(Target::host())?;
+    if expected.ending != Ending::Timeout {
+        expected = oracle(build.target)?;
+    }
     if expected.ending == Ending::Timeout {
         return Ok(Completion::ignored_with("gcc's build does not finish"));
     }

@@ -41,6 +41,19 @@ struct Binding {
     output: Option<Value>,
 }
 
+impl Binding {
+    /// Whether both name one fixed register, and cannot share it.
+    fn clashes_with(&self, other: &Binding) -> bool {
+        let is_shared = self.operand.as_reg().is_some_and(|reg| reg.virtual_index().is_none()) && self.operand.is_same(&other.operand);
+        let is_early = |a: &Binding, b: &Binding| a.spec.role == Role::EarlyWrite && b.input.is_some();
+        is_shared
+            && (self.output.and(other.output).is_some()
+                || self.input.zip(other.input).is_some_and(|(a, b)| !a.0.is_same(&b.0))
+                || is_early(self, other)
+                || is_early(other, self))
+    }
+}
+
 impl Selector<'_> {
     pub(super) fn select_asm(&mut self, inst: Inst) -> Result<()> {
         let (function, description) = (self.function, self.description);
@@ -59,6 +72,9 @@ impl Selector<'_> {
                 );
             };
             bindings.push(binding);
+        }
+        if bindings.iter().enumerate().any(|(position, first)| bindings[..position].iter().any(|second| first.clashes_with(second))) {
+            return refuse(function.location(inst), "two operands of this asm statement need the same register");
         }
         if let Some(exit) = results.next() {
             bindings.extend(self.bind_asm_operand("r", AsmRole::Output, None, Some(exit), &mut Vec::new()));
