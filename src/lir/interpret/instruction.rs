@@ -97,7 +97,9 @@ impl Machine<'_> {
         let (op, ty, args) = (function.op(inst), function.inst_type(inst), function.args(inst));
         let (address, align) = (self.address(args[0])?, function.access(inst).align);
         let size = if matches!(op, Op::MemCopy | Op::MemSet) { self.address(args[2])? } else { ty.bytes().into() };
-        if size > 0 && address % u64::from(align) != 0 {
+        // Programs point into packed structures, and get away with it where the machine does not mind.
+        let is_strict = ty.is_vector() || !self.globals.target.allows_unaligned_access;
+        if is_strict && size > 0 && address % u64::from(align) != 0 {
             self.memory.read(address, size)?;
             return Err(fault(format!("misaligned access: the address is not a multiple of {align}")));
         }
