@@ -44,7 +44,8 @@ struct Binding {
 impl Binding {
     /// Whether both name one fixed register, and cannot share it.
     fn clashes_with(&self, other: &Binding) -> bool {
-        let is_shared = self.operand.as_reg().is_some_and(|reg| reg.virtual_index().is_none()) && self.operand.is_same(&other.operand);
+        let is_shared = self.operand.as_reg().is_some_and(|reg| reg.virtual_index().is_none())
+            && self.operand.is_same(&other.operand);
         let is_early = |a: &Binding, b: &Binding| a.spec.role == Role::EarlyWrite && b.input.is_some();
         is_shared
             && (self.output.and(other.output).is_some()
@@ -73,7 +74,11 @@ impl Selector<'_> {
             };
             bindings.push(binding);
         }
-        if bindings.iter().enumerate().any(|(position, first)| bindings[..position].iter().any(|second| first.clashes_with(second))) {
+        if bindings
+            .iter()
+            .enumerate()
+            .any(|(position, first)| bindings[..position].iter().any(|second| first.clashes_with(second)))
+        {
             return refuse(function.location(inst), "two operands of this asm statement need the same register");
         }
         if let Some(exit) = results.next() {
