@@ -44,6 +44,9 @@ struct Options {
     /// Measure each pass on SQLite instead
     #[arg(long)]
     passes: bool,
+    /// Measure instead how the time of each pass grows on a function ten times the size
+    #[arg(long)]
+    growth: bool,
     /// cargo passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -75,6 +78,9 @@ fn main() -> Result {
     let options = Options::parse();
     if options.passes {
         return passes::report(&options);
+    }
+    if options.growth {
+        return passes::report_growth(&options);
     }
     if options.lir {
         return lir::report(&options);

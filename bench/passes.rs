@@ -1,4 +1,5 @@
-//! Each pass's time on `sqlite3.c`, and its effect on the instructions that SQLite's workload executes.
+//! Each pass's time on `sqlite3.c`, its effect on the instructions that SQLite's workload executes, and how its time
+//! grows with a function's size.
 
 use std::process::{Command, Stdio};
 
@@ -32,10 +33,49 @@ fn measure(options: &Options, pass: &str) -> Result<(f64, f64)> {
     build.args(["-O2", "-w", "--time-passes", &format!("-coins:ssa={BEFORE}/{pass}/{AFTER}")]).args(&recipe.flags);
     let times = stderr_of(build.args(&recipe.sources).args(["-lm", "-o"]).arg(&executable))?;
     let counts = stderr_of(&mut sqlite.workload(&executable, 1))?;
-    let milliseconds =
-        times.lines().filter_map(|line| line.strip_suffix(pass)?.trim().strip_suffix(" ms")?.parse::<f64>().ok());
     let executed = counts.lines().find_map(|line| line.split_once("sqlite3.c: ")?.1.split(' ').next()?.parse().ok());
-    Ok((milliseconds.sum(), executed.ok_or("the workload printed no count")?))
+    Ok((milliseconds(&times, pass), executed.ok_or("the workload printed no count")?))
+}
+
+fn milliseconds(times: &str, pass: &str) -> f64 {
+    times.lines().filter_map(|line| line.strip_suffix(pass)?.trim().strip_suffix(" ms")?.parse::<f64>().ok()).sum()
+}
+
+/// A function's name, its start, a part that is repeated with a number for each `#`, and its end.
+const SHAPES: [[&str; 4]; 5] = [
+    ["line", "", "x = x * (2 * # + 3) + p[# % 97]; p[# % 89] = x >> 3;", ""],
+    ["branches", "", "if (p[# % 50] > x) y += g(#); else x++;", ""],
+    ["switch", "for (;;) switch (*p++) {", "case #: y += x * #; x ^= y; break;", "default: return y; }"],
+    ["loops", "", "for (int i = 0; i < x; i++) y += p[i] * (# + 3);", ""],
+    ["exits", "", "if (g(#)) { y = #; goto out; }", "out:"],
+];
+
+pub fn report_growth(options: &Options) -> Result {
+    let (folder, sizes) = (tempfile::tempdir()?, [400, 4000]);
+    println!("{:16}{:>10}{:>10}{:>10}  worst shape", "pass", "ms", "tenfold", "ratio");
+    for pass in PASSES.iter().filter(|pass| pass.purpose == Purpose::Transform) {
+        let mut worst = (0.0, 0.0, "");
+        for [name, start, part, end] in SHAPES {
+            let time = |size: u32| -> Result<f64> {
+                let body: String = (0..size).map(|number| part.replace('#', &number.to_string()) + "\n").collect();
+                let path = folder.path().join("shape.c");
+                std::fs::write(
+                    &path,
+                    format!("int g(int);\nint f(int *p, int x) {{ int y = 0; {start}{body}{end} return x + y; }}"),
+                )?;
+                let mut command = Command::new(&options.coinsc);
+                command.args(["--emit=lir", "--time-passes", &format!("-coins:ssa={BEFORE}/{}/brig", pass.name)]);
+                Ok(milliseconds(&stderr_of(command.arg(path))?, pass.name))
+            };
+            let (small, large) = (time(sizes[0])?, time(sizes[1])?);
+            if large > worst.1 {
+                worst = (small, large, name);
+            }
+        }
+        let (small, large, name) = worst;
+        println!("{:16}{small:>10.2}{large:>10.2}{:>10.0}  {name}", pass.name, large / small);
+    }
+    Ok(())
 }
 
 fn stderr_of(command: &mut Command) -> Result<String> {

@@ -137,7 +137,8 @@ pub struct Aggregate {
     pub align: u32,
     pub kind: AggregateKind,
     /// The scalars and vectors inside, by byte offset. Those of a union overlap, and a bit-field counts as the `I8`s
-    /// that it touches. Empty above [`Aggregate::MAX_SIZE_WITH_LEAVES`].
+    /// that it touches. Above [`Aggregate::MAX_SIZE_WITH_LEAVES`] there is only the first of 16 bytes, if any: it
+    /// decides the alignment on some stacks.
     pub leaves: Vec<(u32, Type)>,
 }
 

@@ -80,6 +80,18 @@ fn add_own_leaves(types: &Types, ty: Type, offset: u64, leaves: &mut Vec<(u32, l
     (0..count).for_each(|index| add_leaves(types, element, offset + index * types.size(element), leaves));
 }
 
+fn first_wide_leaf(types: &Types, ty: Type) -> Option<(u32, lir::Type)> {
+    let in_field = |field: &hir::Field| {
+        let (offset, leaf) = first_wide_leaf(types, field.ty).filter(|_| field.bits.is_none())?;
+        Some((offset.checked_add(field.offset.try_into().ok()?)?, leaf))
+    };
+    match scalar_type(types, ty).or(vector_type(types, ty)) {
+        Some(whole) => (whole.bytes() == 16).then_some((0, whole)),
+        None if types.is_record(ty) => types.fields(ty).iter().find_map(in_field),
+        None => first_wide_leaf(types, types.element(ty).filter(|_| types.size(ty) > 0)?),
+    }
+}
+
 impl Lowerer<'_> {
     pub(super) fn param(&mut self, ty: Type) -> Param {
         let types = &self.unit.types;
@@ -97,6 +109,8 @@ impl Lowerer<'_> {
                 add_leaves(types, ty, 0, &mut leaves);
                 leaves.sort_unstable();
                 leaves.dedup();
+            } else if types.align(ty) >= 16 {
+                leaves.extend(first_wide_leaf(types, ty));
             }
             let kind = if types.is_complex(ty) { AggregateKind::Complex } else { AggregateKind::Record };
             // A typedef's alignment does not change how its record is passed.
