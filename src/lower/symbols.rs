@@ -122,10 +122,16 @@ impl<'a> Lowerer<'a> {
             _ => lir::Visibility::Default,
         };
         let size = if is_function || !unit.types.is_complete(data.ty) { 0 } else { unit.types.size(data.ty) };
-        // Other compilers may assume that a large array is aligned for vectors.
-        let is_large_array =
-            is_defined && unit.types.is_array(data.ty) && data.align == 0 && data.rare().section.is_none();
-        let least = Some(unit.types.target.max_align).filter(|&align| is_large_array && size >= align.into());
+        // Other compilers may assume that a large array is aligned for vectors, and programs that point into a packed
+        // record rely on its starting at a word, as it does with gcc.
+        let target = unit.types.target;
+        let wanted =
+            [(unit.types.is_array(data.ty), target.max_align), (!target.allows_unaligned_access, target.pointer_bytes)];
+        let is_free = is_defined && data.align == 0 && data.rare().section.is_none();
+        let least = wanted
+            .into_iter()
+            .find(|&(applies, align)| is_free && applies && size >= align.into())
+            .map(|(_, align)| align);
         let contents = if is_function { Contents::Function } else { Contents::Object(Vec::new()) };
         let lowered = self.globals.add_symbol(SymbolData {
             visibility,

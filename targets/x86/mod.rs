@@ -17,7 +17,7 @@ fn stack_layout(param: &Param) -> (u32, u32) {
     let has_wide = param
         .aggregate()
         .map_or(param.scalar_type().is_some_and(is_wide), |whole| whole.leaves.iter().any(|leaf| is_wide(leaf.1)));
-    (extent(param).0.next_multiple_of(4), if has_wide { 16 } else { 4 })
+    (extent(param).0.next_multiple_of(4), if has_wide && extent(param).1 >= 16 { 16 } else { 4 })
 }
 
 /// A GNU vector that fills an SSE register.

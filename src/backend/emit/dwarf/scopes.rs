@@ -74,14 +74,22 @@ impl Sites {
     }
 }
 
+struct Covered {
+    instance: Instance,
+    /// Its parent's position.
+    parent: Option<usize>,
+    /// From mark to mark.
+    ranges: Vec<(u32, u32)>,
+}
+
 /// What the printing of a function leaves for its description.
 #[derive(Default)]
 pub struct FunctionRecord {
     /// The marks at its start and end.
     start: u32,
     end: u32,
-    /// Outer ones first, each with its parent's position and its ranges of marks.
-    instances: Vec<(Instance, Option<usize>, Vec<(u32, u32)>)>,
+    /// Outer ones first.
+    instances: Vec<Covered>,
     positions: FxHashMap<Instance, usize>,
     /// From the caller's stack pointer.
     offsets: FxHashMap<Variable, i32>,
@@ -104,9 +112,9 @@ impl FunctionRecord {
             for &instance in chain.iter().rev() {
                 let position = *record.positions.entry(instance).or_insert(record.instances.len());
                 if position == record.instances.len() {
-                    record.instances.push((instance, parent, Vec::new()));
+                    record.instances.push(Covered { instance, parent, ranges: Vec::new() });
                 }
-                let ranges = &mut record.instances[position].2;
+                let ranges = &mut record.instances[position].ranges;
                 match ranges.last_mut() {
                     Some(last) if last.1 == start => last.1 = end,
                     _ => ranges.push((start, end)),
@@ -131,7 +139,7 @@ impl Describer<'_> {
         let (scopes, root) = (&self.globals.debug.scopes, self.dwarf.unit.root());
         for record in functions {
             let mut entries: Vec<UnitEntryId> = Vec::new();
-            for (instance, parent, ranges) in &record.instances {
+            for Covered { instance, parent, ranges } in &record.instances {
                 let entry = match (*parent, scopes[instance.scope].parent) {
                     (None, _) => self.describe_body(root, instance.scope, record),
                     (Some(parent), Some(_)) => self.add(entries[parent], gimli::DW_TAG_lexical_block),
