@@ -94,7 +94,15 @@ impl Types {
             end = end.max(first_bit + member.width.map_or(u128::from(self.size(member.ty)) * 8, u128::from));
             first_bits.push(first_bit);
             let &MemberRequest { name, ty, span, .. } = member;
-            fields.push(Field { name, ty, span, offset: (first_bit / 8) as u64, align: member_align, bits: None });
+            fields.push(Field {
+                name,
+                ty,
+                span,
+                offset: (first_bit / 8) as u64,
+                align: member_align,
+                is_packed: member.is_packed || request.is_packed,
+                bits: None,
+            });
         }
         let size = u64::try_from(end.div_ceil(8).next_multiple_of(align.into())).unwrap_or(u64::MAX);
 

@@ -44,7 +44,10 @@ fn add_leaves(types: &Types, ty: Type, offset: u64, leaves: &mut Vec<(u32, lir::
     let first = leaves.len();
     add_own_leaves(types, ty, offset, leaves);
     if types.target.passes_nested_floats_as_integers
-        && (types.is_array(ty) || types.record(ty).is_some_and(|record| record.is_union))
+        && (types.is_array(ty)
+            || types
+                .record(ty)
+                .is_some_and(|record| record.is_union || record.fields.iter().any(|field| field.is_packed)))
     {
         leaves[first..].iter_mut().for_each(|leaf| leaf.1 = lir::Type::int(leaf.1.bits()).unwrap_or(leaf.1));
     }

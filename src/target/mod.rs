@@ -60,7 +60,7 @@ pub struct Target {
     pub va_list: VaList,
     /// A narrower integer is extended to this size when it is passed or returned.
     pub least_argument_bytes: u32,
-    /// The calling convention sees the floats in a union or an array as integers.
+    /// The calling convention sees the floats in a union, an array or a packed record as integers.
     pub passes_nested_floats_as_integers: bool,
     /// The folder under `runtime/include` with the headers that only this family of machines has.
     pub header_folder: &'static str,

@@ -3,13 +3,13 @@
 use std::process::Command;
 
 use fastrand::Rng;
-use libtest_mimic::Trial;
+use libtest_mimic::{Completion, Trial};
 
+use crate::Options;
 use crate::build::{Build, Program, RUN_SECONDS, Route, compile};
 use crate::common::Result;
 use crate::common::toolchain::{gcc, launched};
 use crate::process::run;
-use crate::{Options, trials};
 
 const FUNCTIONS: usize = 30;
 const MAX_PARAMETERS: usize = 14;
@@ -77,10 +77,16 @@ struct Generator {
 
 pub fn tests(options: &Options) -> Result<Vec<Trial>> {
     let builds = options.builds(&[("0", Route::Native), ("2", Route::Native), ("2", Route::C)]);
-    Ok(options
-        .seeds(4, 200)
-        .flat_map(|seed| trials(&format!("abi/{seed}"), &builds, move |build| agrees(seed, build)))
-        .collect())
+    let trial = |seed, build: Build| {
+        Trial::ignorable_test(format!("abi/{seed} {build}"), move || match agrees(seed, &build) {
+            // gcc 12 crashes on some packed records for SPARC V9.
+            Err(error) if error.to_string().contains("internal compiler error: in function_arg_record_value") => {
+                Ok(Completion::ignored_with("gcc crashes"))
+            }
+            outcome => Ok(outcome.map(|()| Completion::Completed)?),
+        })
+    };
+    Ok(options.seeds(4, 200).flat_map(|seed| builds.iter().map(move |build| trial(seed, build.clone()))).collect())
 }
 
 fn agrees(seed: u64, build: &Build) -> Result {
