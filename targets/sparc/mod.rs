@@ -101,8 +101,10 @@ fn layout_64(param: &Param) -> (u32, u32) {
 /// The parts of a value that starts at word `first`: its words, and over them its floats if they may use registers.
 fn parts_64(param: &Param, first: u32, uses_floats: bool, uses_words: bool) -> Passing {
     let (size, all) = (extent(param).0, leaves(param));
-    let is_packed = all.iter().any(|&(offset, ty)| offset % ty.natural_align() != 0);
-    let in_floats = |&(offset, ty): &(u32, Type)| uses_floats && !is_packed && !ty.is_int() && first + offset / 8 < 16;
+
+    let in_floats = |&(offset, ty): &(u32, Type)| {
+        uses_floats && !ty.is_int() && offset % ty.natural_align() == 0 && first + offset / 8 < 16
+    };
     let needs_word = |&offset: &u32| {
         let mut inside = all.iter().filter(|leaf| leaf.0 < offset + 8 && leaf.0 + leaf.1.bytes() > offset).peekable();
         uses_words || inside.peek().is_none() || !inside.all(in_floats)
@@ -139,12 +141,15 @@ fn convention_64(signature: &Signature, side: Side) -> Option<Convention> {
             (layout_64(param), signature.variadic_after.is_none_or(|fixed| position < fixed));
         let first = words.next_multiple_of(align / 8);
         words = first + size / 8;
+        // gcc takes a record that is aligned to its size for one integer, once the integer registers are used up.
+        let is_one_integer =
+            first >= 6 && extent(param).0 == extent(param).1 && leaves(param).iter().all(|leaf| leaf.1.bytes() < size);
         convention.params.push(match extent(param).0 {
             17.. => Passing::ByReference(word(first, 128, 8)),
             _ => parts_64(
                 param,
                 first,
-                is_named,
+                is_named && !is_one_integer,
                 may_lack_prototype || side == Side::Caller && words > 6 && param.aggregate().is_some(),
             ),
         });
