@@ -142,8 +142,9 @@ fn convention_64(signature: &Signature, side: Side) -> Option<Convention> {
         let first = words.next_multiple_of(align / 8);
         words = first + size / 8;
         // gcc takes a record that is aligned to its size for one integer, once the integer registers are used up.
-        let is_one_integer =
-            first >= 6 && extent(param).0 == extent(param).1 && leaves(param).iter().all(|leaf| leaf.1.bytes() < size);
+        let is_one_integer = first >= 6
+            && extent(param).0 == extent(param).1
+            && leaves(param).iter().all(|leaf| leaf.1.bytes() < extent(param).0);
         convention.params.push(match extent(param).0 {
             17.. => Passing::ByReference(word(first, 128, 8)),
             _ => parts_64(
