@@ -44,6 +44,25 @@ for target in x86 sparc sparc-v8 sparc64; do
     coinsc -coins:target=$target -O2 -fPIC -shared program.c -o library.so
 done
 
+cat > jump.c <<'END'
+#include <alloca.h>
+#include <setjmp.h>
+#include <string.h>
+static jmp_buf back;
+__attribute__((noinline)) static void leave(void) { longjmp(back, 1); }
+int main(int argc, char **argv) {
+    volatile char far[5000] = {0};
+    char *kept = strcpy(alloca(20), "kept");
+    if (setjmp(back))
+        return strcmp(kept, "kept") + far[9];
+    memset(alloca(400 * argc), 1, 400 * argc);
+    leave();
+}
+END
+for target in sparc sparc-v8 sparc64; do
+    coinsc -coins:target=$target -O2 --run jump.c
+done
+
 echo 'int size = sizeof(long);' > size.c
 has $'4byte\t4' coinsc -m32 -S size.c -o -
 has __sparc_v8__ coinsc --target=sparc64-linux-gnu -m32 -mcpu=v8 -dM -E size.c

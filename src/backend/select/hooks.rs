@@ -89,6 +89,11 @@ pub fn has_result_in_memory(matcher: &Matcher, inst: Inst) -> bool {
     matcher.result_size(inst).is_some_and(|size| size > 0)
 }
 
+/// Whether the function calls `setjmp` or the like.
+pub fn may_return_twice(matcher: &Matcher, _: Inst) -> bool {
+    matcher.function.calls_returns_twice(matcher.globals)
+}
+
 pub fn sequential(matcher: &Matcher, inst: Inst) -> bool {
     matcher.function.access(inst).atomic == Some(MemoryOrder::Sequential)
 }
