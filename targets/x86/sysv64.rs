@@ -40,7 +40,11 @@ fn classify(param: &Param) -> Option<SmallVec<[(u32, Type); 2]>> {
         return None;
     }
     let all_are = |wanted: fn(Type) -> bool| leaves.iter().all(|&(_, ty)| wanted(ty));
-    if !all_are(|ty| ty != Type::F80) {
+    // In a union, integers in both halves outweigh a `long double`.
+    let has_int = |start: u32| {
+        leaves.iter().any(|&(offset, ty)| ty.is_int() && offset < start + 8 && offset + ty.bytes() > start)
+    };
+    if leaves.iter().any(|&(_, ty)| ty == Type::F80) && !(has_int(0) && has_int(8)) {
         return all_are(|ty| ty == Type::F80).then(|| smallvec![(0, Type::F80)]);
     }
     let is_sse = |ty: Type| ty.is_float() || ty.is_vector() && (ty.bytes() >= 8 || ty.lane().is_float());
