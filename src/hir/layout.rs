@@ -100,6 +100,7 @@ impl Types {
                 span,
                 offset: (first_bit / 8) as u64,
                 align: member_align,
+                demanded_align: member.align,
                 is_packed: member.is_packed || request.is_packed,
                 bits: None,
             });
@@ -130,7 +131,9 @@ impl Types {
         let limited = |align: u32| align.min(request.field_align_limit.unwrap_or(u32::MAX));
         let natural = self.align(member.ty);
         let is_packed = member.is_packed || request.is_packed;
-        let align = limited(member.align.max(if is_packed { 1 } else { natural }));
+        // For the alignment of a bit-field, the pragma overrides the attribute.
+        let is_unaligned = is_packed && (member.width.is_none() || request.field_align_limit.is_none());
+        let align = limited(member.align.max(if is_unaligned { 1 } else { natural }));
         match member.width {
             None => (round_up(end, align), align),
             Some(0) => (round_up(end, natural.max(member.align)), 1),

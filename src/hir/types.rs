@@ -198,6 +198,8 @@ pub struct Field {
     pub offset: u64,
     /// The alignment that the field has in every aligned record.
     pub align: u32,
+    /// The least alignment that the source demands, or zero.
+    pub demanded_align: u32,
     /// By its own or its record's attribute, as opposed to a pragma.
     pub is_packed: bool,
     pub bits: Option<BitField>,

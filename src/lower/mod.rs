@@ -4,6 +4,7 @@
 //! a register for each scalar variable whose address is not taken. Code that cannot be reached may remain, in blocks
 //! without predecessors.
 
+mod aggregate;
 mod arithmetic;
 mod asm;
 mod atomic;

@@ -55,6 +55,16 @@ pub enum VaList {
     Record(Layout),
 }
 
+/// What a calling convention sees of the members of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordView {
+    Whole,
+    /// A member of 16 bytes counts only if every record around it is aligned for it.
+    AlignedMembers,
+    /// The floats in a union, an array or a packed record count as integers.
+    PlainFloats,
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Target {
     /// The name in `-coins:target=` and in LIR text.
@@ -76,8 +86,7 @@ pub struct Target {
     pub va_list: VaList,
     /// A narrower integer is extended to this size when it is passed or returned.
     pub least_argument_bytes: u32,
-    /// The calling convention sees the floats in a union, an array or a packed record as integers.
-    pub passes_nested_floats_as_integers: bool,
+    pub record_view: RecordView,
     /// libgcc has the model of the processor that `__builtin_cpu_supports` reads.
     pub has_processor_model: bool,
     /// Those that some processor of this machine has.

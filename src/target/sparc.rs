@@ -1,6 +1,6 @@
 //! The data layouts of Linux on SPARC.
 
-use super::{Endian, Features, FloatFormat, Layout, Target, Tools, VaList};
+use super::{Endian, Features, FloatFormat, Layout, RecordView, Target, Tools, VaList};
 
 pub const SPARC64: Target = Target {
     name: "sparc64",
@@ -16,7 +16,7 @@ pub const SPARC64: Target = Target {
     allows_unaligned_access: false,
     va_list: VaList::Pointer,
     least_argument_bytes: 8,
-    passes_nested_floats_as_integers: true,
+    record_view: RecordView::PlainFloats,
     has_processor_model: false,
     possible_features: Features::VIS,
     header_folder: "sparc",
@@ -39,7 +39,7 @@ pub const SPARC: Target = Target {
     long_double: Layout { size: 16, align: 8 },
     max_align: 8,
     least_argument_bytes: 4,
-    passes_nested_floats_as_integers: false,
+    record_view: RecordView::Whole,
     macros: "__sparc__ __sparc __sparc_v9__ __LONG_DOUBLE_128__",
     tools: Tools {
         assembler_flags: "-K PIC -Av8plus -32",

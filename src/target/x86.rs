@@ -1,6 +1,6 @@
 //! The data layouts of the System V ABIs for x86-64 and i386.
 
-use super::{Endian, Features, FloatFormat, Layout, Target, Tools, VaList};
+use super::{Endian, Features, FloatFormat, Layout, RecordView, Target, Tools, VaList};
 
 pub const X86_64: Target = Target {
     name: "x86_64",
@@ -16,7 +16,7 @@ pub const X86_64: Target = Target {
     allows_unaligned_access: true,
     va_list: VaList::Record(Layout { size: 24, align: 8 }),
     least_argument_bytes: 4,
-    passes_nested_floats_as_integers: false,
+    record_view: RecordView::Whole,
     has_processor_model: true,
     possible_features: Features::all().difference(Features::VIS),
     header_folder: "x86",
@@ -38,6 +38,7 @@ pub const X86: Target = Target {
     has_int128: false,
     long_double: Layout { size: 12, align: 4 },
     va_list: VaList::Pointer,
+    record_view: RecordView::AlignedMembers,
     macros: "__i386__ __i386 __i686__ __i686 __GCC_ASM_FLAG_OUTPUTS__ __SSE__ __SSE2__ __SSE_MATH__ __SSE2_MATH__ __SIZEOF_FLOAT128__=16",
     tools: Tools {
         triple: "i686-linux-gnu",

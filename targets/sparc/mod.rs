@@ -119,18 +119,18 @@ fn parts_64(param: &Param, first: u32, uses_floats: bool, uses_words: bool) -> P
         let mut inside = all.iter().filter(|leaf| leaf.0 < offset + 8 && leaf.0 + leaf.1.bytes() > offset).peekable();
         uses_words || inside.peek().is_none() || !inside.all(in_floats)
     };
-    let float_end = |offset: u32| {
-        let mut ends =
-            all.iter().filter(|leaf| in_floats(leaf) && leaf.0 <= offset).map(|leaf| leaf.0 + leaf.1.bytes());
-        ends.find(|end| matches!(end.checked_sub(offset), Some(1..=3 | 5)))
+    let integer_after_float = |offset: u32| {
+        let first = all.iter().position(|leaf| !in_floats(leaf) && leaf.0 + leaf.1.bytes() > offset)?;
+        let start = all[first].0;
+        (in_floats(all[..first].last()?) && matches!(start.checked_sub(offset), Some(1..=3 | 5))).then_some(start)
     };
     // A lone `float` stands in the second half of its word.
     let skipped = if param.scalar_type() == Some(Type::F32) { 4 } else { 0 };
     let word_part = |offset: u32| match word(first + offset / 8, 128, 8) {
         Location::Stack(at) if skipped > 0 => Part { offset, ty: Type::F32, location: Location::Stack(at + skipped) },
-        // After a misaligned float, gcc loads a register from where that ends.
-        location @ Location::Register(_) if let Some(end) = float_end(offset) => {
-            Part { offset: end, ty: if end % 8 < 4 { Type::I64 } else { Type::I32 }, location }
+        // After a misaligned float, gcc loads a register from where the integers start.
+        location @ Location::Register(_) if let Some(start) = integer_after_float(offset) => {
+            Part { offset: start, ty: if start % 8 < 4 { Type::I64 } else { Type::I32 }, location }
         }
         location => Part { offset, ty: if skipped > 0 { Type::I32 } else { Type::I64 }, location },
     };

@@ -75,6 +75,8 @@ struct Generator {
     callers: String,
     callees: String,
     type_count: usize,
+    /// Whether to draw small, packed records with many bit-fields, where gcc's rules have their corners.
+    seeks_corners: bool,
 }
 
 const GCC_FLAGS: [&str; 3] = ["-O1", "-w", "-Wno-psabi"];
@@ -135,6 +137,7 @@ fn generate(seed: u64) -> [String; 2] {
         callers: String::new(),
         callees: String::new(),
         type_count: 0,
+        seeks_corners: seed.is_multiple_of(2),
     };
     (0..FUNCTIONS).for_each(|index| generator.function(index));
     let calls: String = (0..FUNCTIONS).map(|index| format!("    call{index}();\n")).collect();
@@ -200,10 +203,14 @@ impl Generator {
     }
 
     fn shape(&mut self, depth: u32, must_not_promote: bool) -> Shape {
-        if depth > 0 && self.random.u8(..5) < depth as u8 {
+        if depth > 0 && self.random.u8(..if self.seeks_corners { 3 } else { 5 }) < depth as u8 {
             return self.aggregate(depth - 1);
         }
-        let end = if self.random.u8(..4) == 0 { SCALARS.len() } else { COMMON_SCALARS };
+        let end = match self.random.u8(..4) {
+            0 => SCALARS.len(),
+            1 | 2 if self.seeks_corners => PROMOTED_SCALARS + 1,
+            _ => COMMON_SCALARS,
+        };
         let (name, values) = SCALARS[self.random.usize(if must_not_promote { PROMOTED_SCALARS } else { 0 }..end)];
         Shape { name: name.into(), leaves: vec![(String::new(), name, values)] }
     }
@@ -222,35 +229,53 @@ impl Generator {
         if self.random.u8(..40) == 0 {
             return self.mixed_union();
         }
-        let members: Vec<Shape> = (0..self.random.usize(1..=4)).map(|index| self.member(index, depth)).collect();
+        let most = if self.seeks_corners { 3 } else { 4 };
+        let members: Vec<Shape> = (0..self.random.usize(1..=most)).map(|index| self.member(index, depth)).collect();
         let is_union = self.random.u8(..5) == 0;
-        let attribute = match self.random.u8(..20) {
-            0 => "__attribute__((packed)) ",
-            1 => "__attribute__((aligned(16))) ",
-            _ => "",
-        };
+        let attribute = self.attribute(5);
         self.type_count += 1;
         let name = format!("type{}", self.type_count);
-        let declarations: String = members.iter().map(|member| &*member.name).collect();
+        let declarations: String = members.iter().map(|member| self.filler().to_owned() + &member.name).collect();
         let definition =
             format!("typedef {} {attribute}{{{declarations} }} {name};\n", if is_union { "union" } else { "struct" });
-        self.header += &match self.random.u8(..20) {
-            0 => format!("#pragma pack(1)\n{definition}#pragma pack()\n"),
-            _ => definition,
+        let limit = self.is_odd(7).then(|| [1, 1, 2, 4][self.random.usize(..4)]);
+        self.header += &match limit {
+            Some(limit) => format!("#pragma pack({limit})\n{definition}#pragma pack()\n"),
+            None => definition,
         };
         let held = if is_union { std::slice::from_ref(&members[self.random.usize(..members.len())]) } else { &members };
         Shape { name, leaves: held.iter().flat_map(|member| member.leaves.clone()).collect() }
     }
 
+    /// True once in `times` when seeking corners, and a third as often otherwise.
+    fn is_odd(&mut self, times: u8) -> bool {
+        self.random.u8(..if self.seeks_corners { times } else { 3 * times }) == 0
+    }
+
+    fn attribute(&mut self, rarity: u8) -> String {
+        let words = ["packed", "packed", "packed", "aligned(4)", "aligned(8)", "aligned(16)", "packed, aligned(2)"];
+        match self.is_odd(rarity) {
+            true => format!("__attribute__(({})) ", words[self.random.usize(..words.len())]),
+            false => String::new(),
+        }
+    }
+
+    /// Now and then, a member that holds no value.
+    fn filler(&mut self) -> &'static str {
+        let fillers = [" int : 0;", " char : 0;", " int : 3;", " int : 32;", " struct { };"];
+        if self.is_odd(16) { fillers[self.random.usize(..fillers.len())] } else { "" }
+    }
+
     /// The shape's name is the member's whole declaration.
     fn member(&mut self, index: usize, depth: u32) -> Shape {
-        if self.random.u8(..6) == 0 {
-            let (ty, bits) =
-                [("unsigned char", 8), ("unsigned", 32), ("unsigned long long", 64)][self.random.usize(..3)];
+        let attribute = self.attribute(20);
+        if self.is_odd(3) {
+            let types = [("unsigned char", 8), ("unsigned short", 16), ("unsigned", 32), ("unsigned long long", 64)];
+            let (ty, bits) = types[self.random.usize(..types.len())];
             let width = self.random.u32(1..=bits);
             let width = if width.is_multiple_of(3) { width.next_power_of_two() } else { width };
             return Shape {
-                name: format!(" {ty} m{index} : {width};"),
+                name: format!(" {attribute}{ty} m{index} : {width};"),
                 leaves: vec![(format!(".m{index}"), ty, Values::Integer(width))],
             };
         }
@@ -267,7 +292,7 @@ impl Generator {
         };
         let bound = length.map(|length| format!("[{length}]")).unwrap_or_default();
         Shape {
-            name: format!(" {} m{index}{bound};", element.name),
+            name: format!(" {attribute}{} m{index}{bound};", element.name),
             leaves: subscripts.iter().flat_map(within).collect(),
         }
     }

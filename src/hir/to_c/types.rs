@@ -268,10 +268,9 @@ impl Writer<'_> {
                 }
             };
             line.extend(field.bits.map(|bits| format!(" : {}", bits.width)));
-            let usual = if field.is_packed { 1 } else { types.align(field.ty) };
             let extras = [
                 (field.is_packed && !is_packed).then(|| "packed".into()),
-                (field.align > usual).then(|| format!("aligned({})", field.align)),
+                (field.demanded_align > 0).then(|| format!("aligned({})", field.demanded_align)),
             ];
             text += &format!("{indent}    {line}{};\n", attributes(extras.into_iter().flatten()));
             implied_align =

@@ -123,14 +123,20 @@ impl Unit<'_> {
             return None;
         }
         let (head, start, align) = leaves.iter().enumerate().find_map(|(index, &(start, _))| {
-            let (head, length) = (&leaves[..index], size - u64::from(start));
-            let align = 1_u32 << length.trailing_zeros();
-            let is_adjacent = head.last().map_or(0, |&leaf| self.end_of(leaf)) == u64::from(start);
-            (is_adjacent && (end - u64::from(start)).next_multiple_of(align.into()) == length)
-                .then_some((head, start, align))
+            let (head, place) = (&leaves[..index], u64::from(start));
+            let is_reached = head.last().map_or(start == 0, |&leaf| match self.end_of(leaf) {
+                end if leaf.1.is_int() => place <= end.next_multiple_of(8),
+                end => place == end,
+            });
+            let fills = |&align: &u32| {
+                (place + (end - place).next_multiple_of(align.into())).next_multiple_of(aggregate.align.into()) == size
+            };
+            Some((head, start, [2, 4, 8, 16, 32, 64].into_iter().find(fills).filter(|_| is_reached)?))
         })?;
         let tail: Vec<Leaf> = leaves[head.len()..].iter().map(|&(offset, ty)| (offset - start, ty)).collect();
-        let head = if head.is_empty() { String::new() } else { format!(" {} head;", self.structure(head, 1, None)) };
+        let padded_size = head.last().and_then(|&leaf| (self.end_of(leaf) < start.into()).then_some(start.into()));
+        let head =
+            if head.is_empty() { String::new() } else { format!(" {} head;", self.structure(head, 1, padded_size)) };
         let tail = self.structure(&tail, align, None);
         Some(format!("struct __attribute__((packed, aligned({}))) {{{head} {tail} tail; }}", aggregate.align))
     }
