@@ -129,7 +129,9 @@ impl Types {
     fn place_member(&self, member: &MemberRequest, end: u128, request: RecordRequest) -> (u128, u32) {
         let round_up = |bit: u128, align: u32| bit.next_multiple_of(u128::from(align) * 8);
         let limited = |align: u32| align.min(request.field_align_limit.unwrap_or(u32::MAX));
-        let natural = self.align(member.ty);
+        // On 32-bit x86 any demand gives an aligned bit-field of 64 bits the alignment that its type lacks.
+        let is_whole_word = member.width == Some(64) && member.align != 0 && end.is_multiple_of(64);
+        let natural = self.align(member.ty).max(if is_whole_word { 8 } else { 1 });
         let is_packed = member.is_packed || request.is_packed;
         // For the alignment of a bit-field, the pragma overrides the attribute.
         let is_unaligned = is_packed && (member.width.is_none() || request.field_align_limit.is_none());

@@ -44,9 +44,7 @@ fn leaves(types: &Types, ty: Type, offset: u32) -> Vec<Leaf> {
             let wide = aligned_wide_leaf(types, ty).map(|leaf| leaf.1).filter(|wide| !wide.is_int());
             [lir::Type::F80, lir::Type::F32].into_iter().chain(wide).map(|ty| (offset, ty)).collect()
         }
-        TypeKind::Record(record) => (types[record].fields.iter())
-            .flat_map(|field| field_leaves(types, field, types[record].is_union, offset))
-            .collect(),
+        TypeKind::Record(record) => record_leaves(types, &types[record].fields, types[record].is_union, offset),
         TypeKind::Array(element, Length::Fixed(count)) => array_leaves(types, element, count as u32, offset),
         TypeKind::Vector(lane, lanes) => array_leaves(types, lane, lanes, offset),
         TypeKind::Complex(part) => {
@@ -63,6 +61,26 @@ fn leaves(types: &Types, ty: Type, offset: u32) -> Vec<Leaf> {
         found.iter_mut().for_each(|leaf| leaf.1 = lir::Type::int(leaf.1.bits()).unwrap_or(leaf.1));
     }
     found
+}
+
+fn record_leaves(types: &Types, fields: &[Field], is_union: bool, offset: u32) -> Vec<Leaf> {
+    let (mut found, mut padding) = (Vec::new(), Vec::new());
+    for field in fields {
+        let own = field_leaves(types, field, is_union, offset);
+        if field.name.is_none() && field.bits.is_some() {
+            padding.extend(own);
+            continue;
+        }
+        // On SPARC V9 the integers behind a misaligned float take the register of the padding before it.
+        if let Some(&(at, first)) = own.first()
+            && types.target.record_view == RecordView::PlainFloats
+            && first.is_float()
+        {
+            padding.retain(|&(byte, _)| byte / 8 != at / 8 || at.is_multiple_of(4));
+        }
+        found.extend(own);
+    }
+    [found, padding].concat()
 }
 
 /// Of a member of the record at `offset`.

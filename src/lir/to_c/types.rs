@@ -2,6 +2,7 @@
 
 use super::Unit;
 use crate::lir::{Aggregate, AggregateKind, Extension, Param, Signature, Type};
+use crate::target::RecordView;
 
 type Leaf = (u32, Type);
 
@@ -100,7 +101,8 @@ impl Unit<'_> {
             let before = base.iter().take_while(|&&earlier| self.end_of(earlier) <= leaf.0.into()).count();
             if before == base.len() { base.push(leaf) } else { others.push([&base[..before], &[leaf]].concat()) }
         }
-        let extent = aggregate.leaves.iter().map(|&leaf| self.end_of(leaf)).max().unwrap_or(0);
+        others.retain(|_| self.sees_whole_records());
+        let extent = (base.iter().chain(others.iter().flatten())).map(|&leaf| self.end_of(leaf)).max().unwrap_or(0);
         let needs_tail = extent.next_multiple_of(aggregate.align.into()) < aggregate.size;
         let first = (needs_tail.then(|| self.padded_by_alignment(&base, aggregate)).flatten())
             .unwrap_or_else(|| self.structure(&base, aggregate.align, needs_tail.then_some(aggregate.size)));
@@ -114,20 +116,16 @@ impl Unit<'_> {
     }
 
     /// Padding at the end that the whole's alignment does not explain, as a packed member with a greater alignment.
-    /// Plain bytes do as well where they share their word with an integer.
+    /// A plain gap does as well where it shares its word with a leaf.
     fn padded_by_alignment(&mut self, leaves: &[Leaf], aggregate: &Aggregate) -> Option<String> {
         let (&last, size) = (leaves.last()?, aggregate.size);
         let end = self.end_of(last);
-        if size > Aggregate::MAX_SIZE_WITH_LEAVES || last.1.float_format().is_none() && size <= end.next_multiple_of(8)
-        {
+        if !self.sees_whole_records() || size > Aggregate::MAX_SIZE_WITH_LEAVES || size <= end.next_multiple_of(8) {
             return None;
         }
         let (head, start, align) = leaves.iter().enumerate().find_map(|(index, &(start, _))| {
             let (head, place) = (&leaves[..index], u64::from(start));
-            let is_reached = head.last().map_or(start == 0, |&leaf| match self.end_of(leaf) {
-                end if leaf.1.is_int() => place <= end.next_multiple_of(8),
-                end => place == end,
-            });
+            let is_reached = place <= head.last().map_or(0, |&leaf| self.end_of(leaf)).next_multiple_of(8);
             let fills = |&align: &u32| {
                 (place + (end - place).next_multiple_of(align.into())).next_multiple_of(aggregate.align.into()) == size
             };
@@ -143,39 +141,77 @@ impl Unit<'_> {
 
     /// Gaps are made by alignment where they can be, since bytes of padding would count as integers in an ABI.
     fn structure(&mut self, leaves: &[Leaf], align: u32, padded_size: Option<u64>) -> String {
-        // A float takes the gap behind it into a record of its own, where the whole is too little aligned to make it.
-        let room = |index: usize| {
-            let ((offset, ty), (next, _)) = (leaves[index], leaves.get(index + 1)?);
-            Some(next - offset).filter(|&room| !ty.is_int() && room > align.max(ty.bytes()) && room.is_power_of_two())
-        };
-        let is_packed = (0..leaves.len()).any(|index| room(index).is_some())
-            || leaves.iter().any(|&(offset, ty)| ty.natural_align() > align || offset % ty.natural_align() != 0);
-        let (mut members, mut end) = (String::new(), 0_u64);
-        for (index, &(offset, ty)) in leaves.iter().enumerate() {
-            let own = if is_packed { 1 } else { ty.natural_align() };
-            let mut choices = std::iter::successors(Some(own), |&smaller| smaller.checked_mul(2))
-                .take_while(|&choice| choice <= align);
+        let (mut members, mut end, mut implied_align) = (String::new(), 0_u64, 1);
+        let mut is_iso = leaves.first().is_none_or(|leaf| leaf.0 == 0);
+        for &(offset, ty) in leaves {
+            let usual = self.member_align(ty);
+            let is_aligned = usual <= align && offset.is_multiple_of(usual);
+            let (name, own) = if is_aligned { (self.type_name(ty), usual) } else { (self.unaligned_name(ty), 1) };
+            let mut choices = (own.ilog2()..=align.ilog2()).map(|power| 1_u32 << power);
             match choices.find(|&choice| end.next_multiple_of(choice.into()) == u64::from(offset)) {
-                Some(choice) if choice > own && is_packed => members += &format!(" __attribute__((aligned({choice})))"),
-                Some(choice) if choice > own => members += &format!(" _Alignas({choice})"),
+                Some(choice) if choice > own && is_aligned => members += &format!(" _Alignas({choice})"),
+                Some(choice) if choice > own => members += &format!(" __attribute__((aligned({choice})))"),
                 Some(_) => {}
-                None => members += &format!(" u8 gap{end}[{}];", u64::from(offset) - end),
+                None => members += &self.gap(leaves, end, offset.into()),
             }
-            let name = self.type_name(ty);
-            members += &match room(index) {
-                Some(room) => format!(" struct {{ _Alignas({room}) {name} value; }} at{offset};"),
-                None => format!(" {name} at{offset};"),
-            };
-            end = room(index).map_or(self.end_of((offset, ty)), |room| (offset + room).into());
+            members += &format!(" {name} at{offset};");
+            is_iso &= is_aligned;
+            (end, implied_align) = (self.end_of((offset, ty)), implied_align.max(own));
         }
-        if let Some(size) = padded_size {
-            members += &format!(" u8 gap{end}[{}];", size - end);
+        members.extend(padded_size.map(|size| self.gap(leaves, end, size)));
+        match implied_align == align || members.is_empty() {
+            true => format!("struct {{{members} }}"),
+            false if !is_iso => format!("struct __attribute__((aligned({align}))) {{{members} }}"),
+            false => format!("struct {{ _Alignas({align}){members} }}"),
         }
-        let is_aligned = !is_packed && leaves.iter().any(|(_, ty)| ty.natural_align() == align);
-        match (is_packed, is_aligned || members.is_empty()) {
-            (true, _) => format!("struct __attribute__((packed, aligned({align}))) {{{members} }}"),
-            (false, true) => format!("struct {{{members} }}"),
-            (false, false) => format!("struct {{ _Alignas({align}){members} }}"),
+    }
+
+    fn member_align(&self, ty: Type) -> u32 {
+        let target = self.globals.target;
+        match ty {
+            Type::I64 | Type::F64 => target.align_of_64_bits,
+            _ if !ty.is_vector() && ty.float_format() == Some(target.long_double_format) => target.long_double.align,
+            _ => ty.natural_align(),
+        }
+    }
+
+    /// The type of a member without alignment. `packed` would change how SPARC V9 passes the floats beside it.
+    fn unaligned_name(&mut self, ty: Type) -> String {
+        let usual = self.type_name(ty);
+        if self.sees_whole_records() {
+            return format!("__attribute__((packed)) {usual}");
+        }
+        self.support(format!("lir_unaligned_{usual}"), |_, name| {
+            format!("typedef {usual} {name} __attribute__((aligned(1)));")
+        })
+    }
+
+    /// Whether padding and overlaps must be told apart from integers.
+    fn sees_whole_records(&self) -> bool {
+        self.globals.target.record_view != RecordView::PlainFloats
+    }
+
+    /// Members that fill a gap. Beside a float in a word it takes another, so that the word stays a floating one.
+    fn gap(&mut self, leaves: &[Leaf], start: u64, end: u64) -> String {
+        let is_beside_float = |at: u64| {
+            self.sees_whole_records()
+                && at.is_multiple_of(4)
+                && leaves.iter().any(|&(offset, ty)| u64::from(offset) == at ^ 4 && !ty.is_int())
+        };
+        match end - start {
+            0 => String::new(),
+            // On SPARC V9 it matters where the integers behind a float start.
+            _ if !self.sees_whole_records()
+                && leaves.iter().any(|leaf| u64::from(leaf.0) == end)
+                && let Some(bytes) = [2, 4, 8].into_iter().find(|&bytes| start.next_multiple_of(bytes) == end) =>
+            {
+                format!(" u{} : 0;", 8 * bytes)
+            }
+            4.. if is_beside_float(start) => {
+                format!(" {} gap{start};{}", self.unaligned_name(Type::F32), self.gap(leaves, start + 4, end))
+            }
+            5.. if is_beside_float(end - 4) => self.gap(leaves, start, end - 4) + &self.gap(leaves, end - 4, end),
+            length => format!(" u8 gap{start}[{length}];"),
         }
     }
 
