@@ -28,6 +28,10 @@ _Static_assert(sizeof(void *) == @POINTER_BYTES@ && sizeof(u32) == 4 && sizeof(u
 #if defined __FP_FAST_FMA || @HAS_FMA@
 #pragma GCC optimize("fp-contract=off")
 #endif
+#if __GNUC__ < 14 && defined __OPTIMIZE__
+/* This pass can take a sum of integers for the address of the wrong object, and then drops stores that are read. */
+#pragma GCC optimize("no-dse")
+#endif
 #endif
 
 #ifdef __GNUC__

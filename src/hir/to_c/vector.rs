@@ -101,6 +101,7 @@ impl Writer<'_> {
         }
         let lanes = variables.iter().map(|&(_, ty)| types.lane_count(ty)).max().unwrap_or(1);
         let result = if types.is_void(ty) { "" } else { " __vr;" };
-        Precedence::Postfix.of(format!("{text}for (int __vi = 0; __vi < {lanes}; __vi++) {statement};{result} }})"))
+        text.extend(statement.contains("__vi").then(|| format!("for (int __vi = 0; __vi < {lanes}; __vi++) ")));
+        Precedence::Postfix.of(format!("{text}{statement};{result} }})"))
     }
 }

@@ -175,17 +175,19 @@ impl<'u, 'a> FunctionWriter<'u, 'a> {
 
     /// Reads `size` bytes as a value of the C type `name`.
     pub fn load(&mut self, name: &str, size: u64, address: Value) -> Expression {
-        let function = self.unit.support(format!("lir_load_{}", name.trim_start_matches("lir_")), |_, function| {
-            let body = format!("{name} value; lir_copy(&value, from, {size}); return value;");
-            format!("lir_inline {name} {function}(const void *from) {{ {body} }}")
-        });
+        let function =
+            self.unit.inline_function(format!("lir_load_{}", name.trim_start_matches("lir_")), size, |_, function| {
+                let body = format!("{name} value; lir_copy(&value, from, {size}); return value;");
+                format!("{name} {function}(const void *from) {{ {body} }}")
+            });
         call(&function, &[self.pointer(address)])
     }
 
     pub fn store(&mut self, name: &str, size: u64, address: Value, value: Expression) {
-        let function = self.unit.support(format!("lir_store_{}", name.trim_start_matches("lir_")), |_, function| {
-            format!("lir_inline void {function}(void *to, {name} value) {{ lir_copy(to, &value, {size}); }}")
-        });
+        let function =
+            self.unit.inline_function(format!("lir_store_{}", name.trim_start_matches("lir_")), size, |_, function| {
+                format!("void {function}(void *to, {name} value) {{ lir_copy(to, &value, {size}); }}")
+            });
         let statement = call(&function, &[self.pointer(address), value]);
         self.line(statement.text + ";");
     }

@@ -34,6 +34,7 @@ pub fn to_c(module: &Module, positions: Positions) -> Result<String, String> {
         aggregates: FxHashMap::default(),
         support_names: FxHashSet::default(),
         support: String::new(),
+        features: Features::empty(),
     };
     let defined =
         || module.functions.iter().filter(|function| globals.symbols[function.symbol].linkage != Linkage::Imported);
@@ -44,6 +45,7 @@ pub fn to_c(module: &Module, positions: Positions) -> Result<String, String> {
     let mut bodies = String::new();
     for function in defined() {
         let name = &globals.symbols[function.symbol].name;
+        unit.features = globals.symbols[function.symbol].features;
         bodies += &FunctionWriter::new(&mut unit, function).write().map_err(|reason| format!("in {name}: {reason}"))?;
     }
     let objects = unit.object_definitions();
@@ -67,6 +69,8 @@ struct Unit<'a> {
     support_names: FxHashSet<String>,
     /// The types and small functions that the rest turned out to need, each after those that it uses.
     support: String,
+    /// Those of the function that is being written.
+    features: Features,
 }
 
 impl Unit<'_> {
@@ -78,6 +82,23 @@ impl Unit<'_> {
             self.support_names.insert(name.clone());
         }
         name
+    }
+
+    /// Support for a function that takes or returns up to `bytes` bytes. clang passes wide vectors only between
+    /// functions that agree on the registers for them.
+    fn inline_function(
+        &mut self,
+        name: String,
+        bytes: u64,
+        definition: impl FnOnce(&mut Self, &str) -> String,
+    ) -> String {
+        let choices = [(Features::AVX512, "avx512f"), (Features::AVX, "avx")];
+        let (name, attribute) = match choices.into_iter().find(|choice| bytes > 16 && self.features.contains(choice.0))
+        {
+            Some((_, feature)) => (format!("{name}_{feature}"), format!("lir_hint(target(\"{feature}\")) ")),
+            None => (name, String::new()),
+        };
+        self.support(name, |unit, name| format!("lir_inline {attribute}{}", definition(unit, name)))
     }
 
     fn symbol_name(&mut self, symbol: Symbol) -> &str {

@@ -24,17 +24,26 @@ impl Unit<'_> {
                 let index = |index: &Expression| index.constant.filter(|&bits| bits != ANY_LANE.into()).unwrap_or(0);
                 return shuffle(first, second, &mut indices.iter().map(|each| index(each) as i64));
             }
+            // As a loop over the lanes, gcc 12 would drop a rounding that is widened again.
+            (Op::FloatExtend | Op::FloatTruncate, [operand], _) => {
+                return Expression::tight(format!("__builtin_convertvector({}, {})", operand.text, self.type_name(ty)));
+            }
             (Op::Join, [first, second], _) => return shuffle(first, second, &mut (0..ty.lanes().into())),
             _ => {}
         }
         let suffixes: String = std::iter::once(&ty).chain(types).map(|ty| format!("_{ty}")).collect();
-        let function = self.support(format!("lir_{}{suffixes}", op.name()).to_lowercase(), |unit, function| {
-            let params = types.iter().zip('a'..).map(|(&ty, letter)| format!("{} {letter}", unit.type_name(ty)));
-            let (params, name) = (params.collect::<Vec<_>>().join(", "), unit.type_name(ty));
-            let (count, step) = unit.lane_step(op, ty, types);
-            let body = format!("{name} r = {{0}}; for (u32 i = 0; i < {count}; i++) {step}; return r;");
-            format!("lir_inline {name} {function}({params}) {{ {body} }}")
-        });
+        let bytes = types.iter().chain([&ty]).map(|ty| ty.lane().bytes() * ty.lanes()).max().unwrap_or(0);
+        let function = self.inline_function(
+            format!("lir_{}{suffixes}", op.name()).to_lowercase(),
+            bytes.into(),
+            |unit, function| {
+                let params = types.iter().zip('a'..).map(|(&ty, letter)| format!("{} {letter}", unit.type_name(ty)));
+                let (params, name) = (params.collect::<Vec<_>>().join(", "), unit.type_name(ty));
+                let (count, step) = unit.lane_step(op, ty, types);
+                let body = format!("{name} r = {{0}}; for (u32 i = 0; i < {count}; i++) {step}; return r;");
+                format!("{name} {function}({params}) {{ {body} }}")
+            },
+        );
         call(&function, operands)
     }
 

@@ -353,18 +353,25 @@ impl<'a> Emitter<'a> {
         Some(heap)
     }
 
+    /// An index that is cheap to repeat. A long one is computed now, into a variable of this name.
+    fn short_index(&mut self, index: Term, name: &str) -> Expr {
+        let value = self.value(index);
+        if matches!(self.nest[index].op, Op::Constant(_) | Op::Variable(_))
+            || self.is_source && self.nest[index].size < 6
+        {
+            return value;
+        }
+        let ty = self.hir_type(Ty::INDEX);
+        let variable = self.local(None, ty);
+        self.name(variable, name);
+        self.assign(variable, value);
+        self.unit.add_load(variable, self.span)
+    }
+
     fn counted(&mut self, counted: &For) {
         let (outer_span, ty) = (self.span, self.hir_type(Ty::INDEX));
         self.span = counted.source.map_or(self.span, |source| self.unit[source].span);
-        let (lower, mut upper) = (self.value(counted.lower), self.value(counted.upper));
-        let is_short = matches!(self.nest[counted.upper].op, Op::Constant(_) | Op::Variable(_))
-            || self.is_source && self.nest[counted.upper].size < 6;
-        if !is_short {
-            let end = self.local(None, ty);
-            self.name(end, "end");
-            self.assign(end, upper);
-            upper = self.unit.add_load(end, self.span);
-        }
+        let (lower, upper) = (self.value(counted.lower), self.short_index(counted.upper, "end"));
         let team = if let Mode::Threads(team) = &counted.mode { Some(team) } else { None };
         let clauses = team.map(|team| self.clauses(team, counted));
         let counter = self.new_symbol(self.nest[counted.counter].origin, ty);
@@ -420,7 +427,7 @@ impl<'a> Emitter<'a> {
             self.symbols.insert(var, typed);
             let section = Section {
                 start: self.unit.add_constant(0, self.unit.types.index_type(), self.span),
-                length: self.value(array.length),
+                length: self.short_index(array.length, "length"),
             };
             clauses.push(Clause::Reduction(array.op, self.unit.add_place(typed, self.span), Some(section)));
         }
