@@ -3,7 +3,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Symbol;
 use crate::define_index;
@@ -422,6 +422,22 @@ impl Types {
 
     pub fn fields(&self, ty: Type) -> &[Field] {
         self.record(ty).map_or(&[], |record| &record.fields)
+    }
+
+    /// Whether C forbids assigning to an object of this type (C17 6.3.2.1p1).
+    pub fn has_constant_part(&self, ty: Type) -> bool {
+        self.has_constant_part_outside(ty, &mut FxHashSet::default())
+    }
+
+    fn has_constant_part_outside(&self, ty: Type, seen: &mut FxHashSet<Record>) -> bool {
+        self.qualifiers(ty).contains(Qualifiers::CONST)
+            || match self.kind(ty) {
+                TypeKind::Array(element, _) => self.has_constant_part_outside(element, seen),
+                TypeKind::Record(record) if seen.insert(record) => {
+                    self[record].fields.iter().any(|field| self.has_constant_part_outside(field.ty, seen))
+                }
+                _ => false,
+            }
     }
 
     pub fn signature(&self, ty: Type) -> Option<&SignatureData> {

@@ -114,6 +114,7 @@ fn place_preludes(unit: &mut Unit, stmt: Stmt, preludes: &mut FxHashMap<Stmt, Ve
             if let (Some(prelude), Some(value)) = (preludes.remove(&stmt), value.expand()) =>
         {
             // The arguments may mention the variable, so it is declared first and assigned last.
+            unit[symbol].ty = unit.types.unqualified(unit[symbol].ty);
             let assignment = unit.add_assignment(symbol, value);
             let statements = [prelude, vec![unit.add_evaluation(assignment)]].concat();
             unit[stmt].kind = StmtKind::Declare(symbol, None.into());

@@ -1,14 +1,9 @@
 //! The unary, binary and assignment operators (6.5.3-6.5.14, 6.5.16).
 
-use rustc_hash::FxHashSet;
-
 use super::convert::Purpose;
 use super::{Checked, Checker};
 use crate::c::warnings;
-use crate::hir::Record;
-use crate::hir::{
-    BinaryOp, Comparison, Conversion, Expr, ExprKind, LogicalOp, Qualifiers, Type, TypeKind, UnaryOp, Update,
-};
+use crate::hir::{BinaryOp, Comparison, Conversion, Expr, ExprKind, LogicalOp, Type, TypeKind, UnaryOp, Update};
 use crate::support::source::Span;
 
 /// An operator that stands between two operands.
@@ -309,7 +304,7 @@ impl Checker<'_> {
         if !self.types().is_complete(ty) {
             return self.fail(span, format!("{action} of an object with incomplete type {}", self.spell(ty)));
         }
-        if self.has_constant_part(ty) {
+        if self.types().has_constant_part(ty) {
             let what = match (self.unit[target].kind, self.unit.selected_field(target).and_then(|field| field.name)) {
                 (ExprKind::Variable(symbol), _) => format!("variable '{}'", self.name_of(symbol)),
                 (_, Some(name)) => format!("member '{}'", self.text(name)),
@@ -318,22 +313,6 @@ impl Checker<'_> {
             return self.fail(span, format!("{action} of read-only {what}"));
         }
         Ok(())
-    }
-
-    fn has_constant_part(&self, ty: Type) -> bool {
-        self.has_constant_part_outside(ty, &mut FxHashSet::default())
-    }
-
-    fn has_constant_part_outside(&self, ty: Type, seen: &mut FxHashSet<Record>) -> bool {
-        let types = self.types();
-        types.qualifiers(ty).contains(Qualifiers::CONST)
-            || match types.kind(ty) {
-                TypeKind::Array(element, _) => self.has_constant_part_outside(element, seen),
-                TypeKind::Record(record) if seen.insert(record) => {
-                    types[record].fields.iter().any(|field| self.has_constant_part_outside(field.ty, seen))
-                }
-                _ => false,
-            }
     }
 
     /// 6.5.17

@@ -362,11 +362,8 @@ impl Writer<'_> {
             ExprKind::Sequence(first, second) => self.discarded(first).then(self.expr(second)),
             ExprKind::Assign(place, value) => {
                 self.complete(ty);
-                Precedence::Assignment.of(format!(
-                    "{} = {}",
-                    self.expr(place).unary(),
-                    self.assigned(value, ty).argument()
-                ))
+                let place = self.expr(place).unary();
+                self.assignment(&place, value, ty)
             }
             ExprKind::Update(update) => self.update(update),
             ExprKind::Call(callee, arguments) => self.call(callee, &unit[arguments], ty),
@@ -429,7 +426,17 @@ impl Writer<'_> {
             return Precedence::Postfix
                 .of(format!("__builtin_memcpy({name}, {}, sizeof {name})", self.compound_literal(value, ty).text));
         }
-        Precedence::Assignment.of(format!("{name} = {}", self.assigned(value, ty).argument()))
+        self.assignment(&name, value, ty)
+    }
+
+    /// Passes assign to temporaries of any type, but C lets only an initialiser fill a record with a constant member.
+    fn assignment(&mut self, place: &str, value: Expr, ty: Type) -> Text {
+        let (value, ty) = (self.assigned(value, ty).argument(), self.unit.types.unqualified(ty));
+        if !self.unit.types.has_constant_part(ty) {
+            return Precedence::Assignment.of(format!("{place} = {value}"));
+        }
+        let name = self.type_name(ty);
+        Precedence::Unary.of(format!("*({name} *)__builtin_memcpy(&{place}, ({name}[]){{{value}}}, sizeof({name}))"))
     }
 
     fn defined_place(&mut self, symbol: Symbol, value: Expr) -> Text {
